@@ -1,0 +1,1 @@
+"""One glyph -> class probabilities."""

@@ -1,0 +1,85 @@
+"""`inkdigit train`."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import inkdigit
+from inkdigit.cli.shared import DeviceOption, JsonOption, quoted
+
+if TYPE_CHECKING:
+    from inkdigit.training.loop import Progress
+
+
+def train(
+    recipe: Annotated[str | None, typer.Argument(help="A name from `inkdigit recipes`, or a TOML file.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="RUN", help="A new folder. [default: runs/RECIPE]")] = None,
+    seed: Annotated[int | None, typer.Option(help="Decides every random choice. [default: 0]")] = None,
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change the recipe, as in activation=tanh.")
+    ] = None,
+    device: DeviceOption = "auto",
+    resume: Annotated[bool, typer.Option("--resume", help="Continue a run that was stopped.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Train a network, by default the fast recipe on MNIST."""
+    from inkdigit.recipes.settings import parse_settings
+
+    changes = parse_settings(settings or [])
+    from inkdigit.training.trainer import Interrupted
+
+    try:
+        with _progress_bar() as show:
+            run = inkdigit.train(
+                recipe, out=out, seed=seed, settings=changes, device=device, resume=resume, on_progress=show
+            )
+    except Interrupted as stop:
+        print(f"Stopped. Continue with: inkdigit train --resume --out {quoted(stop.path)}", file=sys.stderr)
+        raise typer.Exit(130) from None
+    if as_json:
+        print(json.dumps({"run": str(run.path), **run.record.model_dump()}))
+    else:
+        _print_summary(run)
+
+
+def _print_summary(run: "inkdigit.Run") -> None:
+    record, path = run.record, quoted(run.path)
+    print(f"Trained {record.recipe} ({record.parameters:,} parameters) in {record.train_seconds:.1f} s into {run.path}")
+    if record.test_accuracy is None:
+        print(f"Accuracy on made-up pictures: {record.validation_accuracy:.2%}")
+        commands = [f"inkdigit read --model {path} PICTURE"]
+    else:
+        print(f"Test accuracy: {record.test_accuracy:.2%} (validation {record.validation_accuracy:.2%})")
+        commands = [f"inkdigit evaluate {path}", f"inkdigit predict {path}"]
+    print("\nNext:", *commands, f"tensorboard --logdir {path}", sep="\n  ")
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[["Progress"], None]]:
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = (
+        bars.BarColumn(24),
+        bars.MofNCompleteColumn(),
+        bars.TextColumn("{task.description}"),
+        bars.TimeRemainingColumn(elapsed_when_finished=True),
+    )
+    bar = bars.Progress(*columns, console=Console(stderr=True), refresh_per_second=5, redirect_stdout=False)
+    task = bar.add_task("")
+
+    def show(progress: "Progress") -> None:
+        figures = f"loss {progress.loss:.3f}  accuracy {progress.accuracy:.1%}"
+        bar.update(task, total=progress.steps, completed=progress.step, description=figures)
+        bar.start()  # only now, so that a refused recipe prints its one line alone
+
+    try:
+        yield show
+    finally:
+        if bar.live.is_started:
+            bar.stop()

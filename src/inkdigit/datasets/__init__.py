@@ -1,0 +1,1 @@
+"""Labelled images in, one file a format."""

@@ -1,0 +1,36 @@
+"""MNIST, which ships inside the package."""
+
+import gzip
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inkdigit.datasets.dataset import Dataset, Split
+from inkdigit.datasets.idx import parse_idx
+
+CLASSES = tuple("0123456789")
+IMAGE_SIZE = (28, 28)
+VALIDATION_IMAGES = 5_000
+
+
+@cache
+def load_mnist() -> Dataset:
+    """55,000 images to train on, the 5,000 before them to validate, and the official 10,000 to test."""
+    train = _split("train")
+    return Dataset("mnist", CLASSES, train[VALIDATION_IMAGES:], train[:VALIDATION_IMAGES], load_mnist_test())
+
+
+@cache
+def load_mnist_test() -> Split:
+    """The test images alone, which unzip in a seventh of the time."""
+    return _split("t10k")
+
+
+def _split(stem: str) -> Split:
+    return Split(_array(f"{stem}-images-idx3-ubyte.gz"), _array(f"{stem}-labels-idx1-ubyte.gz").astype(np.int64))
+
+
+def _array(name: str) -> NDArray[np.uint8]:
+    return parse_idx(gzip.decompress((files("inkdigit.datasets") / "mnist_files" / name).read_bytes()), name)

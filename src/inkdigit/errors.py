@@ -1,0 +1,36 @@
+"""The one exception that inkdigit raises for something a user can put right."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+TRAIN_EXTRA = {"filelock", "onnx", "onnxscript", "pydantic", "safetensors", "tensorboard", "tomlkit", "torch"}
+
+
+class InkdigitError(Exception):
+    """Bad input or a failed operation. The message is one line that names the cause."""
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """A sentence that names the choice nearest to a mistyped word, or all of them if none is near."""
+    choices = list(choices)
+    if nearest := get_close_matches(word.lower(), choices, n=1):
+        return f"Did you mean '{nearest[0]}'?"
+    return f"Choose from {', '.join(choices)}."
+
+
+def describe_os_error(error: OSError) -> str:
+    """The file and the system's reason, without Python's error number."""
+    reason = error.strerror or str(error)
+    return f"{error.filename}: {reason}" if error.filename else reason
+
+
+@contextmanager
+def naming_missing_extra() -> Iterator[None]:
+    """Turn the failed import of an optional library into the line that installs it."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if (library := (error.name or "").partition(".")[0]) not in TRAIN_EXTRA:
+            raise
+        raise InkdigitError(f'This needs {library}. In the inkdigit folder, run: pip install ".[train]"') from None

@@ -1,0 +1,28 @@
+"""Files that appear whole or not at all."""
+
+import os
+from pathlib import Path
+
+from inkdigit.errors import InkdigitError
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Write beside `path` and rename, so that a crash or a full disk leaves the earlier file as it was."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        try:
+            with partial.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise InkdigitError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def refuse_existing(path: Path) -> None:
+    """Stop before any work is done if an output would replace something."""
+    if path.exists():
+        raise InkdigitError(f"{path} already exists. Choose another name, or delete it first.")

@@ -1,0 +1,23 @@
+"""Recipes for people to read."""
+
+from inkdigit.recipes.library import RecipeSource, load_recipe, recipe_names, recipe_text
+from inkdigit.recipes.shapes import plan_for_task
+
+
+def list_recipes() -> dict[str, str]:
+    """Each built-in recipe's name and the first line of its comment."""
+    return {name: recipe_text(name).splitlines()[0].removeprefix("# ") for name in recipe_names()}
+
+
+def describe_recipe(source: RecipeSource) -> str:
+    """The recipe's own TOML, then as a comment each layer's output shape and parameter count."""
+    plan = plan_for_task(load_recipe(source))
+    rows = [("layer", "output", "parameters"), ("input", _shape(plan[0].input), "")]
+    rows += [(layer.name, _shape(layer.output), f"{layer.parameters:,}") for layer in plan]
+    rows.append(("total", "", f"{sum(layer.parameters for layer in plan):,}"))
+    table = "".join(f"# {name:14}{shape:>16}{count:>13}".rstrip() + "\n" for name, shape, count in rows)
+    return f"{recipe_text(source).rstrip()}\n\n{table}"
+
+
+def _shape(shape: tuple[int, ...]) -> str:
+    return " x ".join(map(str, shape))

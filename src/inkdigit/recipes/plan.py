@@ -1,0 +1,65 @@
+"""A recipe's layers laid out for one input size: names, shapes and parameter counts."""
+
+import math
+from dataclasses import dataclass
+
+from inkdigit.errors import InkdigitError
+from inkdigit.recipes.layers import BatchNorm, Conv, Dense, Layer, Pool, Shape, layer_names
+from inkdigit.recipes.recipe import Recipe
+
+MAX_PARAMETERS = 200_000_000
+MAX_BATCH_VALUES = 2_000_000_000  # the layers' outputs for one batch, which training keeps in memory
+
+
+@dataclass(frozen=True)
+class PlannedLayer:
+    name: str
+    layer: Layer
+    input: Shape
+    output: Shape
+    has_bias: bool
+
+    @property
+    def parameters(self) -> int:
+        return self.layer.weight_count(self.input, self.output) + self.has_bias * self.output[0]
+
+
+def plan_layers(recipe: Recipe, shape: Shape, outputs: int) -> list[PlannedLayer]:
+    """Follow `shape` through the layers to a last one with `outputs` values. An impossible layer is named."""
+    plan = []
+    names = layer_names([layer.type for layer in recipe.layers])
+    for index, (name, layer) in enumerate(zip(names, recipe.layers, strict=True)):
+        later = recipe.layers[index + 1 :]
+        try:
+            output = layer.output_shape(shape, outputs)
+            _check_place(recipe, layer, output, None if later else outputs)
+        except ValueError as error:
+            raise InkdigitError(f"Layer {name} is impossible: {error}.") from None
+        # Batch norm subtracts the mean, so a bias just before it would do nothing.
+        is_normalised = isinstance(next((x for x in later if not isinstance(x, Pool)), None), BatchNorm)
+        plan.append(PlannedLayer(name, layer, shape, output, isinstance(layer, Conv | Dense) and not is_normalised))
+        shape = output
+    _check_size(plan, recipe.batch)
+    return plan
+
+
+def _check_place(recipe: Recipe, layer: Layer, output: Shape, final_outputs: int | None) -> None:
+    if isinstance(layer, BatchNorm) and recipe.batch * math.prod(output[1:]) == 1:
+        raise ValueError("batch norm needs a batch of at least 2 here")
+    if final_outputs is None:
+        if isinstance(layer, Conv) and not layer.channels:
+            raise ValueError("it needs channels")
+        if isinstance(layer, Dense) and not layer.units:
+            raise ValueError("it needs units")
+        return
+    kind = "dense" if recipe.task == "classify" else "conv"
+    if layer.type != kind or output[0] != final_outputs:
+        raise ValueError(f'the last layer must be type = "{kind}" with {final_outputs} outputs')
+
+
+def _check_size(plan: list[PlannedLayer], batch: int) -> None:
+    if (parameters := sum(layer.parameters for layer in plan)) > MAX_PARAMETERS:
+        largest = max(plan, key=lambda layer: layer.parameters).name
+        raise InkdigitError(f"{parameters:,} parameters, most in {largest}, are over the limit of {MAX_PARAMETERS:,}.")
+    if (values := batch * sum(math.prod(layer.output) for layer in plan)) > MAX_BATCH_VALUES:
+        raise InkdigitError(f"A batch of {batch:,} makes {values:,} values, over the limit of {MAX_BATCH_VALUES:,}.")

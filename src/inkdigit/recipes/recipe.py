@@ -1,0 +1,108 @@
+"""A recipe: everything that decides how a network is built and trained."""
+
+import math
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from inkdigit.recipes.layers import (
+    Activation,
+    ActivationName,
+    Conv,
+    Dense,
+    Dropout,
+    Initialisation,
+    Layer,
+    Residual,
+    Share,
+    Table,
+)
+
+TaskName = Literal["classify", "read", "find"]
+OptimiserName = Literal["sgd", "momentum", "adam", "muon"]
+Positive = Annotated[float, Field(gt=0, le=1e9)]
+Count = Annotated[int, Field(ge=1, le=10**9)]
+
+SUITABLE_RATE: dict[OptimiserName, float] = {"sgd": 0.05, "momentum": 0.01, "adam": 0.001, "muon": 0.03}
+
+
+class Augmentation(Table):
+    """The largest random change of each kind that a training image gets."""
+
+    rotate: Annotated[float, Field(ge=0, le=180)] = 0  # degrees
+    scale: Share = 0
+    shear: Share = 0
+    shift: Share = 0  # of the image's side
+    warp: Share = 0  # of the image's side
+
+
+class Recipe(Table):
+    task: TaskName = "classify"
+    activation: ActivationName = "relu"
+    dropout: Share = 0
+    weights: Initialisation = "he"
+    bias: Annotated[float, Field(ge=-100, le=100)] = 0
+    optimiser: OptimiserName = "adam"
+    rate: Positive | None = None
+    momentum: Share = 0.9
+    weight_decay: Share = 0
+    schedule: Literal["constant", "linear", "cosine"] = "constant"
+    warmup: Share = 0
+    hold: Share = 0
+    batch: Annotated[int, Field(ge=1, le=65_536)] = 64
+    steps: Count | None = None
+    epochs: Annotated[float, Field(gt=0, le=100_000)] | None = None
+    images: Count | None = None
+    label_smoothing: Share = 0
+    layers: Annotated[list[Layer], Field(min_length=1, max_length=300)]
+    augment: Augmentation = Augmentation()
+
+    @property
+    def peak_rate(self) -> float:
+        return self.rate or SUITABLE_RATE[self.optimiser]
+
+    def total_steps(self, images: int) -> int:
+        """How many updates training on that many images takes."""
+        return self.steps or math.ceil((self.epochs or 0) * images / self.batch)
+
+    def idle_settings(self) -> dict[str, str]:
+        """The settings that would change nothing in this recipe, each with the reason."""
+        idle = {}
+        if not any(isinstance(x, Residual) or (isinstance(x, Activation) and not x.function) for x in self.layers):
+            idle["activation"] = "no layer uses it"
+        if not any(isinstance(x, Dropout) and x.share is None for x in self.layers):
+            idle["dropout"] = "no dropout layer uses it"
+        if not any(isinstance(x, Residual) or (isinstance(x, Conv | Dense) and not x.weights) for x in self.layers):
+            idle["weights"] = "every layer names its own"
+        if self.optimiser == "sgd":
+            idle["momentum"] = "plain SGD has none; use optimiser=momentum"
+        if self.schedule == "constant":
+            idle["hold"] = "a constant schedule never falls"
+        if self.task != "classify":
+            reason = "this task makes up new pictures for every step"
+            idle |= dict.fromkeys(("epochs", "images", "augment", "label_smoothing"), reason)
+        return idle
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if (self.steps is None) == (self.epochs is None):
+            raise ValueError("give either steps or epochs")
+        for key, reason in self.idle_settings().items():
+            if key in self.model_fields_set:
+                raise ValueError(f"{key} would have no effect: {reason}")
+        if self.warmup + self.hold >= 1:
+            raise ValueError("warmup and hold are shares of the steps, and must add up to less than 1")
+        has_share = "dropout" in self.model_fields_set
+        if not has_share and any(isinstance(x, Dropout) and x.share is None for x in self.layers):
+            raise ValueError("a dropout layer needs the share to drop: its own share, or the recipe's dropout")
+        if self.optimiser == "muon" and sum(isinstance(x, Conv | Dense | Residual) for x in self.layers) < 2:
+            raise ValueError("optimiser muon would have no effect: it trains hidden layers, and there are none")
+        return self
+
+    def resolved(self) -> dict[str, object]:
+        """Every setting that applies, defaults included, so that a stored run does not depend on later defaults."""
+        settings = self.model_copy(update={"rate": self.peak_rate}).model_dump(
+            exclude_none=True, exclude=set(self.idle_settings())
+        )
+        settings["layers"] = [{"type": layer["type"], **layer} for layer in settings["layers"]]
+        return settings

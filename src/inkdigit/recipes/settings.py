@@ -1,0 +1,69 @@
+"""`--set KEY=VALUE`: changes to a recipe, each of which means what a user would take it to mean."""
+
+import tomllib
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from inkdigit.errors import InkdigitError, suggest
+from inkdigit.recipes.checking import check_recipe
+from inkdigit.recipes.layers import layer_names
+from inkdigit.recipes.recipe import Recipe
+
+# Setting the key drops the recipe's value for these.
+REPLACES = {"steps": ("epochs",), "epochs": ("steps",), "optimiser": ("rate", "momentum")}
+# Setting the key reaches every layer, also those that name their own value.
+LAYER_KEYS = {"activation": "function", "dropout": "share", "weights": "weights"}
+
+
+def parse_settings(assignments: Iterable[str]) -> dict[str, object]:
+    """`KEY=VALUE` texts as a mapping. A value is TOML, or else a bare word."""
+    settings: dict[str, object] = {}
+    for assignment in assignments:
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not (key and equals and text):
+            raise InkdigitError(f"A setting is KEY=VALUE, such as activation=tanh, not {assignment!r}.")
+        if key in settings:
+            raise InkdigitError(f"{key} is set twice, so the first value would have no effect.")
+        settings[key] = _parse_value(text)
+    return settings
+
+
+def _parse_value(text: str) -> object:
+    with suppress(tomllib.TOMLDecodeError, RecursionError):
+        return tomllib.loads(f"value = {text}")["value"]
+    with suppress(ValueError):
+        return float(text)  # TOML has no .5
+    return text.lower()
+
+
+def apply_settings(recipe: Recipe, settings: Mapping[str, object], source: str) -> Recipe:
+    """A copy of the recipe with the settings, whose order does not matter."""
+    table = recipe.model_dump(exclude_unset=True)
+    for key, value in settings.items():
+        if key in REPLACES and getattr(recipe, key) != value:
+            for replaced in REPLACES[key]:
+                table.pop(replaced, None)
+        if key in LAYER_KEYS:
+            for layer in table["layers"]:
+                layer.pop(LAYER_KEYS[key], None)
+    if settings.get("schedule") == "constant":
+        table.pop("hold", None)
+    if "dropout" in settings and not any(layer["type"] == "dropout" for layer in table["layers"]):
+        table["layers"].insert(-1, {"type": "dropout"})
+    for key, value in settings.items():
+        if "." in key:
+            part, _, inner = key.partition(".")
+            _part_of(table, part)[inner] = value
+    table |= {key: value for key, value in settings.items() if "." not in key}
+    return check_recipe(table, source)
+
+
+def _part_of(table: dict[str, Any], name: str) -> dict[str, Any]:
+    parts = dict(zip(layer_names([layer["type"] for layer in table["layers"]]), table["layers"], strict=True))
+    if name == "augment":
+        parts[name] = table.setdefault(name, {})
+    if name not in parts:
+        raise InkdigitError(f"The recipe has no layer {name!r}. {suggest(name, ['augment', *parts])}")
+    part: dict[str, Any] = parts[name]
+    return part

@@ -1,0 +1,30 @@
+"""Random small distortions of a batch of images, in one resampling."""
+
+import math
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from inkdigit.recipes.recipe import Augmentation
+
+WARP_KNOTS = 4
+
+
+def augment(images: Tensor, limits: Augmentation) -> Tensor:
+    """Turn, stretch, shear, shift and smoothly bend each of the images `[N, 1, H, W]` in its own way."""
+    count, _, height, width = images.shape
+    turn, scale_x, scale_y, shear, shift_x, shift_y = torch.rand(6, count, device=images.device) * 2 - 1
+    turn = turn * math.radians(limits.rotate)
+    scale_x, scale_y, shear = 1 + scale_x * limits.scale, 1 + scale_y * limits.scale, shear * limits.shear
+    # Sampling coordinates run from -1 to 1, so a share of the side counts double.
+    rows = (
+        (turn.cos() * scale_x, (shear - turn.sin()) * scale_y, shift_x * 2 * limits.shift),
+        (turn.sin() * scale_x, turn.cos() * scale_y, shift_y * 2 * limits.shift),
+    )
+    affine = torch.stack([value for row in rows for value in row], dim=1).view(count, 2, 3)
+    # Move a few knots and interpolate between them: the affine part is linear, so it comes through exactly.
+    knots = functional.affine_grid(affine, [count, 1, WARP_KNOTS, WARP_KNOTS], align_corners=True)
+    knots += (torch.rand_like(knots) * 2 - 1) * 2 * limits.warp
+    grid = functional.interpolate(knots.permute(0, 3, 1, 2), (height, width), mode="bilinear", align_corners=True)
+    return functional.grid_sample(images, grid.permute(0, 2, 3, 1), align_corners=True)

@@ -1,0 +1,46 @@
+"""Everything that training needs to go on from a step as if it had never stopped."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from inkdigit.errors import InkdigitError
+from inkdigit.training.devices import random_state, set_random_state
+from inkdigit.training.optimisers import Optimiser
+from inkdigit.training.runs import History, load_tensors, save_tensors
+
+
+@dataclass
+class TrainingState:
+    network: nn.Module
+    optimiser: Optimiser
+    device: torch.device
+    step: int = 0  # updates made so far
+    seconds: float = 0
+    history: History = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.totals = torch.zeros(2, device=self.device)  # loss and accuracy, summed since the last row of history
+
+    def save(self, path: Path) -> None:
+        progress = json.dumps([self.step, self.seconds, self.history])
+        save_tensors(path, self._tensors(), {"progress": progress})
+
+    def restore(self, path: Path) -> None:
+        tensors = self._tensors()
+        try:
+            self.step, self.seconds, self.history = json.loads(load_tensors(path, tensors)["progress"])
+            set_random_state(self.device, tensors["random"])
+        except (KeyError, ValueError, RuntimeError):
+            raise InkdigitError(f"{path} is damaged.") from None
+
+    def _tensors(self) -> dict[str, Tensor]:
+        return {
+            **{f"network.{name}": tensor for name, tensor in self.network.state_dict().items()},
+            **{f"optimiser.{name}": tensor for name, tensor in self.optimiser.state.items()},
+            "totals": self.totals,
+            "random": random_state(self.device),
+        }

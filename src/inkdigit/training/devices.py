@@ -1,0 +1,50 @@
+"""Choose where to compute, and keep that device's random numbers repeatable."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+from torch import Tensor
+
+from inkdigit.errors import InkdigitError
+
+CPU = torch.device("cpu")
+
+
+def choose_device(name: str = "auto") -> torch.device:
+    """`auto` is a GPU if there is one. Otherwise `cpu`, `cuda`, `cuda:N` or `mps`."""
+    present = ["cpu"]
+    if torch.backends.mps.is_available():
+        present.insert(0, "mps")
+    if torch.cuda.is_available():
+        present[:0] = ["cuda", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
+    if name not in ("auto", *present):
+        raise InkdigitError(f"There is no device {name!r} here. Choose from auto, {', '.join(present)}.")
+    return torch.device(present[0] if name == "auto" else name)
+
+
+def random_state(device: torch.device) -> Tensor:
+    """The state of the generator that dropout and augmentation draw from on this device."""
+    return torch.get_rng_state() if device.type == "cpu" else torch.get_device_module(device).get_rng_state(device)
+
+
+def set_random_state(device: torch.device, state: Tensor) -> None:
+    if device.type == "cpu":
+        torch.set_rng_state(state)
+    else:
+        torch.get_device_module(device).set_rng_state(state, device)
+
+
+@contextmanager
+def repeatable(device: torch.device, seed: int, threads: int) -> Iterator[None]:
+    """Compute from `seed` with a fixed order of additions, and leave the caller's PyTorch settings as they were."""
+    earlier_threads, earlier_states = torch.get_num_threads(), [(d, random_state(d)) for d in (CPU, device)]
+    torch.manual_seed(seed)
+    torch.set_num_threads(threads)
+    try:
+        with torch.enable_grad(), torch.backends.cudnn.flags(enabled=True, deterministic=True):
+            yield
+    finally:
+        torch.set_num_threads(earlier_threads)
+        for owner, state in earlier_states:
+            set_random_state(owner, state)

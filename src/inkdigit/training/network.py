@@ -1,0 +1,127 @@
+"""Build the PyTorch network that a recipe's plan describes."""
+
+import math
+from collections import OrderedDict
+from collections.abc import Callable
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+
+from inkdigit.recipes import layers
+from inkdigit.recipes.plan import PlannedLayer
+from inkdigit.recipes.recipe import Recipe
+
+# Short runs need statistics that follow the weights closely; PyTorch's 0.1 lags behind them.
+NORM_MOMENTUM = 0.3
+
+ACTIVATIONS: dict[layers.ActivationName, Callable[[], nn.Module]] = {
+    "relu": nn.ReLU,
+    "sigmoid": nn.Sigmoid,
+    "tanh": nn.Tanh,
+    "leaky-relu": nn.LeakyReLU,
+    "elu": nn.ELU,
+    "gelu": nn.GELU,
+}
+INITIALISERS: dict[layers.Initialisation, Callable[[Tensor], Tensor]] = {
+    "he": partial(nn.init.kaiming_uniform_, nonlinearity="relu"),
+    "glorot": nn.init.xavier_uniform_,
+    "truncated": partial(nn.init.trunc_normal_, std=0.1, a=-0.2, b=0.2),
+    "normal": nn.init.normal_,
+    "small": partial(nn.init.kaiming_uniform_, a=math.sqrt(5)),
+    "zeros": nn.init.zeros_,
+}
+
+
+class Conv(nn.Conv2d):
+    """A convolution that can pad one side more than the other."""
+
+    def __init__(self, layer: layers.Conv, shape: layers.Shape, channels: int, bias: bool) -> None:
+        (top, bottom), (left, right) = layer.pads(shape)
+        super().__init__(shape[0], channels, layers.pair(layer.kernel), layer.strides, (top, left), bias=bias)
+        self.extra = (0, right - left, 0, bottom - top)
+
+    def forward(self, input: Tensor) -> Tensor:
+        return super().forward(nn.functional.pad(input, self.extra) if any(self.extra) else input)
+
+
+class Pool(nn.Module):
+    """Max or average pooling in which padding is never the maximum and never counts towards the average."""
+
+    def __init__(self, layer: layers.Pool, shape: layers.Shape) -> None:
+        super().__init__()
+        (top, bottom), (left, right) = layer.pads(shape)
+        self.pads, self.window = (left, right, top, bottom), (layers.pair(layer.kernel), layer.strides)
+        self.is_max = layer.type == "max-pool"
+
+    def forward(self, x: Tensor) -> Tensor:
+        pool = nn.functional.max_pool2d if self.is_max else nn.functional.avg_pool2d
+        pooled: Tensor
+        if not any(self.pads):
+            pooled = pool(x, *self.window)
+        elif self.is_max:
+            pooled = pool(nn.functional.pad(x, self.pads, value=-math.inf), *self.window)
+        else:
+            inside = pool(nn.functional.pad(torch.ones_like(x[:1, :1]), self.pads), *self.window)
+            pooled = pool(nn.functional.pad(x, self.pads), *self.window) / inside
+        return pooled
+
+
+class Dense(nn.Linear):
+    def forward(self, input: Tensor) -> Tensor:
+        # Height, width, channel is how images lie in memory here, so flattening copies nothing.
+        return super().forward(input.permute(0, 2, 3, 1).flatten(1) if input.ndim == 4 else input)
+
+
+class Residual(nn.Module):
+    def __init__(self, conv: Conv, activation: nn.Module) -> None:
+        super().__init__()
+        self.conv = conv
+        self.norm = nn.BatchNorm2d(conv.out_channels, momentum=NORM_MOMENTUM)
+        self.activation = activation
+
+    def forward(self, x: Tensor) -> Tensor:
+        change: Tensor = self.activation(self.norm(self.conv(x)))
+        return x + change
+
+
+def build_network(recipe: Recipe, plan: list[PlannedLayer]) -> nn.Sequential:
+    """A freshly initialised network from float images `[N, 1, H, W]` to logits."""
+    modules = [(planned.name, _build_layer(recipe, planned)) for planned in plan]
+    for index in range(len(modules) - 1):
+        first, second = modules[index][1], modules[index + 1][1]
+        # A rising function keeps the maximum in place, so pooling first gives the same result for less work.
+        is_rising = isinstance(first, nn.ReLU | nn.Sigmoid | nn.Tanh | nn.LeakyReLU | nn.ELU)
+        if is_rising and isinstance(second, Pool) and second.is_max:
+            modules[index], modules[index + 1] = modules[index + 1], modules[index]
+    network = nn.Sequential(OrderedDict(modules))
+    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return network
+
+
+def _build_layer(recipe: Recipe, planned: PlannedLayer) -> nn.Module:
+    shape, channels = planned.input, planned.output[0]
+    match layer := planned.layer:
+        case layers.Conv():
+            return _initialised(Conv(layer, shape, channels, planned.has_bias), recipe, layer.weights)
+        case layers.Dense():
+            return _initialised(Dense(math.prod(shape), channels, planned.has_bias), recipe, layer.weights)
+        case layers.Residual():
+            conv = Conv(layer.inner(shape), shape, channels, bias=False)
+            _initialised(conv, recipe)
+            return Residual(conv, ACTIVATIONS[recipe.activation]())
+        case layers.Pool():
+            return Pool(layer, shape)
+        case layers.BatchNorm():
+            return (nn.BatchNorm1d if len(shape) == 1 else nn.BatchNorm2d)(channels, momentum=NORM_MOMENTUM)
+        case layers.Activation():
+            return ACTIVATIONS[layer.function or recipe.activation]()
+        case layers.Dropout():
+            return nn.Dropout(recipe.dropout if layer.share is None else layer.share)
+
+
+def _initialised(module: Conv | Dense, recipe: Recipe, weights: layers.Initialisation | None = None) -> nn.Module:
+    INITIALISERS[weights or recipe.weights](module.weight)
+    if module.bias is not None:
+        nn.init.constant_(module.bias, recipe.bias)
+    return module

@@ -1,0 +1,138 @@
+"""The run folder: what it holds, and reading it back. docs/runs.md states the format."""
+
+import csv
+import io
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import safetensors
+import safetensors.torch
+from pydantic import BaseModel, ConfigDict, PositiveFloat, ValidationError
+from torch import Tensor, nn
+
+from inkdigit.errors import InkdigitError, describe_os_error
+from inkdigit.files import write_whole
+from inkdigit.recipes.library import load_recipe
+from inkdigit.recipes.recipe import Recipe
+from inkdigit.recipes.shapes import plan_for_task
+from inkdigit.training.network import build_network
+
+FORMAT = 1
+RECORD, RECIPE, HISTORY = "run.json", "recipe.toml", "history.csv"
+WEIGHTS, CHECKPOINT = "weights.safetensors", "checkpoint.safetensors"
+HISTORY_COLUMNS = ("step", "seconds", "rate", "train_loss", "train_accuracy", "validation_loss", "validation_accuracy")
+
+History = list[dict[str, float]]
+
+
+class RunRecord(BaseModel):
+    """The contents of run.json."""
+
+    model_config = ConfigDict(frozen=True)
+
+    format: int
+    status: Literal["training", "finished", "diverged"]
+    recipe: str
+    seed: int
+    data: str
+    classes: tuple[str, ...]
+    image_size: tuple[int, int]
+    parameters: int
+    device: str
+    threads: int
+    versions: dict[str, str]
+    started_from: str | None = None
+    steps: int = 0
+    train_seconds: float = 0
+    validation_accuracy: float | None = None
+    test_accuracy: float | None = None
+    temperature: PositiveFloat = 1
+
+    def save(self, folder: Path) -> None:
+        write_whole(folder / RECORD, self.model_dump_json(indent=2).encode() + b"\n")
+
+
+class _FormatOnly(BaseModel):
+    format: int
+
+
+@dataclass(frozen=True)
+class Run:
+    """A training run on disk."""
+
+    path: Path
+    record: RunRecord
+    recipe: Recipe
+
+    @classmethod
+    def open(cls, run: "Run | str | os.PathLike[str]") -> "Run":
+        if isinstance(run, Run):
+            return run
+        path = Path(run)
+        if not (path / RECORD).is_file():
+            raise InkdigitError(f"{path} is not a run: " + (f"it has no {RECORD}." if path.exists() else "no such folder."))
+        try:
+            content = (path / RECORD).read_bytes()
+            if (number := _FormatOnly.model_validate_json(content).format) > FORMAT:
+                raise InkdigitError(f"{path} has run format {number}, which needs a newer inkdigit.")
+            return cls(path, RunRecord.model_validate_json(content), load_recipe(path / RECIPE))
+        except ValidationError:
+            raise InkdigitError(f"{path / RECORD} is damaged.") from None
+        except OSError as error:
+            raise InkdigitError(f"Cannot read {describe_os_error(error)}.") from error
+
+    @property
+    def test_accuracy(self) -> float | None:
+        return self.record.test_accuracy
+
+    @property
+    def train_seconds(self) -> float:
+        return self.record.train_seconds
+
+    def history(self) -> History:
+        """One row for each logged step; validation figures stand in some of them."""
+        try:
+            rows = csv.DictReader((self.path / HISTORY).read_text(encoding="utf-8").splitlines())
+            return [{key: float(value) for key, value in row.items() if value} for row in rows]
+        except (OSError, ValueError, TypeError):
+            raise InkdigitError(f"{self.path / HISTORY} is missing or damaged.") from None
+
+    def network(self) -> nn.Sequential:
+        """The trained network, on the CPU and in evaluation mode."""
+        if self.record.status == "training":
+            raise InkdigitError(f"{self.path} has not finished. Continue it: inkdigit train --resume --out {self.path}")
+        plan = plan_for_task(self.recipe, self.record.image_size, len(self.record.classes))
+        network = build_network(self.recipe, plan)
+        load_tensors(self.path / WEIGHTS, network.state_dict())
+        return network.eval()
+
+
+def save_tensors(path: Path, tensors: dict[str, Tensor], metadata: dict[str, str] | None = None) -> None:
+    write_whole(path, safetensors.torch.save({k: v.detach().cpu().contiguous() for k, v in tensors.items()}, metadata))
+
+
+def load_tensors(path: Path, into: dict[str, Tensor]) -> dict[str, str]:
+    """Fill each tensor of `into` from the file, and return the file's metadata."""
+    try:
+        with safetensors.safe_open(path, "pt") as file:
+            copy_tensors({name: file.get_tensor(name) for name in file.keys()}, into, str(path))  # noqa: SIM118
+            return dict(file.metadata() or {})
+    except (OSError, safetensors.SafetensorError):
+        raise InkdigitError(f"{path} is missing or damaged.") from None
+
+
+def copy_tensors(source: dict[str, Tensor], into: dict[str, Tensor], name: str) -> None:
+    for key, tensor in into.items():
+        if key not in source or source[key].shape != tensor.shape:
+            raise InkdigitError(f"{name} does not fit the recipe: its {key} is missing or has another shape.")
+        tensor.copy_(source[key])
+
+
+def save_history(folder: Path, history: History) -> None:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, HISTORY_COLUMNS, lineterminator="\n")
+    writer.writeheader()
+    writer.writerows({key: f"{value:.10g}" for key, value in row.items()} for row in history)
+    write_whole(folder / HISTORY, text.getvalue().encode())

@@ -1,0 +1,166 @@
+"""`train`: from a recipe to a finished run folder."""
+
+import os
+import platform
+import time
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from inkdigit.datasets.mnist import load_mnist
+from inkdigit.errors import InkdigitError, describe_os_error
+from inkdigit.files import write_whole
+from inkdigit.recipes.library import DEFAULT_RECIPE, RecipeSource, load_recipe, resolved_text
+from inkdigit.recipes.recipe import Recipe
+from inkdigit.recipes.settings import apply_settings
+from inkdigit.training import folders, runs
+from inkdigit.training.board import Board
+from inkdigit.training.checkpoints import TrainingState
+from inkdigit.training.devices import choose_device, repeatable
+from inkdigit.training.loop import Loop, Progress
+from inkdigit.training.network import build_network
+from inkdigit.training.optimisers import Optimiser
+from inkdigit.training.runs import Run, RunRecord
+from inkdigit.training.tasks.classify import ClassifyTask
+from inkdigit.training.tasks.task import Task
+from inkdigit.version import __version__
+
+MAX_SEED = 2**32 - 1
+
+
+class DivergedError(InkdigitError):
+    """The loss stopped being a number. `run` holds the last good weights."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(
+            f"Training diverged by step {run.record.steps:,}: the loss is no longer a number. "
+            f"{run.path} keeps the last good weights. Try a rate below {run.recipe.peak_rate:g}."
+        )
+        self.run = run
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped the run in `path`, which can be resumed."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+
+def train(
+    recipe: RecipeSource | None = None,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    seed: int | None = None,
+    settings: Mapping[str, object] | None = None,
+    device: str = "auto",
+    resume: bool = False,
+    on_progress: Callable[[Progress], None] = lambda progress: None,
+) -> Run:
+    """Train a recipe, given by name or as a TOML file, and return its run.
+
+    `out` defaults to a new folder under runs/. `settings` change the recipe, as in `{"activation": "tanh"}`.
+    With `resume`, whatever is left out is taken from the run, and whatever is given must agree with it.
+    """
+    if seed is not None and not 0 <= seed <= MAX_SEED:
+        raise InkdigitError(f"The seed must be from 0 to {MAX_SEED:,}.")
+    folder, name = Path(out) if out else None, Path(recipe).stem if recipe else None
+    try:
+        if resume:
+            folder = folder or folders.latest_folder(name)
+        earlier = Run.open(folder) if resume and folder and (folder / runs.RECORD).exists() else None
+        if earlier and not recipe:
+            chosen = apply_settings(earlier.recipe, settings or {}, str(folder))
+        else:
+            chosen = load_recipe(recipe or DEFAULT_RECIPE, settings)
+        if earlier:
+            seed = earlier.record.seed if seed is None else seed
+        elif folder:
+            folders.check_is_free(folder)
+
+        processor = choose_device(earlier.record.device if earlier and device == "auto" else device)
+        task = ClassifyTask(chosen, load_mnist(), seed or 0, processor)
+        record = _new_record(name or DEFAULT_RECIPE, seed or 0, task, processor)
+        run = Run(folder or folders.new_folder(record.recipe), record, chosen)
+        with folders.claimed(run.path):
+            run = _reopen(run) if earlier else _create(run)
+            if run.record.status == "training":
+                run = _train_to_end(run, task, processor, on_progress)
+    except OSError as error:
+        raise InkdigitError(f"Cannot write the run: {describe_os_error(error)}.") from error
+    if run.record.status == "diverged":
+        raise DivergedError(run)
+    return run
+
+
+def _new_record(name: str, seed: int, task: Task, device: torch.device) -> RunRecord:
+    return RunRecord(
+        format=runs.FORMAT,
+        status="training",
+        recipe=name,
+        seed=seed,
+        data=task.data,
+        classes=task.classes,
+        image_size=(task.plan[0].input[1], task.plan[0].input[2]),
+        parameters=sum(layer.parameters for layer in task.plan),
+        device=str(device),
+        threads=torch.get_num_threads(),
+        versions={
+            "inkdigit": __version__,
+            "python": platform.python_version(),
+            "torch": str(torch.__version__),
+            "numpy": np.__version__,
+        },
+    )
+
+
+def _create(run: Run) -> Run:
+    folders.check_is_free(run.path)  # again, now that no other command can get in between
+    write_whole(run.path / runs.RECIPE, resolved_text(run.recipe).encode())
+    run.record.save(run.path)
+    return run
+
+
+def _reopen(wanted: Run) -> Run:
+    """The stored run, provided that it is the one that this command describes."""
+    stored = Run.open(wanted.path)
+    was, now = _identity(stored.recipe, stored.record), _identity(wanted.recipe, wanted.record)
+    if differing := [key for key in was | now if was.get(key) != now.get(key)]:
+        differences = (
+            "other layers" if key == "layers" else f"{key} {was.get(key, 'unset')}, not {now.get(key, 'unset')}"
+            for key in differing
+        )
+        raise InkdigitError(f"Cannot resume {stored.path}: it was started with {'; '.join(differences)}.")
+    return stored
+
+
+def _identity(recipe: Recipe, record: RunRecord) -> dict[str, object]:
+    return recipe.resolved() | record.model_dump(include={"seed", "data", "device"})
+
+
+def _train_to_end(run: Run, task: Task, device: torch.device, on_progress: Callable[[Progress], None]) -> Run:
+    checkpoint = run.path / runs.CHECKPOINT
+    with repeatable(device, run.record.seed, run.record.threads):
+        started = time.perf_counter()
+        network = build_network(run.recipe, task.plan).to(device)
+        state = TrainingState(network, Optimiser(run.recipe, network), device)
+        if checkpoint.exists():
+            state.restore(checkpoint)
+        with closing(Board(run.path, task.plan, state.step + 1 if state.step else 0)) as board:
+            try:
+                finished = Loop(task, run.recipe, state, board, checkpoint).run(started, on_progress)
+            except KeyboardInterrupt:
+                raise Interrupted(run.path) from None
+
+    runs.save_tensors(run.path / runs.WEIGHTS, network.eval().state_dict())
+    runs.save_history(run.path, state.history)
+    results = {"status": "diverged", "steps": state.step, "train_seconds": round(state.seconds, 3)}
+    if finished:
+        results |= {"status": "finished", "validation_accuracy": state.history[-1]["validation_accuracy"]}
+        results |= task.conclude(network, run.path)
+    record = run.record.model_copy(update=results)
+    record.save(run.path)
+    checkpoint.unlink(missing_ok=True)
+    return Run(run.path, record, run.recipe)
