@@ -3,14 +3,13 @@
 import os
 import platform
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from inkdigit.datasets.mnist import load_mnist
 from inkdigit.errors import InkdigitError, describe_os_error
 from inkdigit.files import write_whole
 from inkdigit.recipes.library import DEFAULT_RECIPE, RecipeSource, load_recipe, resolved_text
@@ -24,7 +23,8 @@ from inkdigit.training.loop import Loop, Progress
 from inkdigit.training.network import build_network
 from inkdigit.training.optimisers import Optimiser
 from inkdigit.training.runs import Run, RunRecord
-from inkdigit.training.tasks.classify import ClassifyTask
+from inkdigit.training.starting import Weights, starting_weights
+from inkdigit.training.tasks.choosing import make_task
 from inkdigit.training.tasks.task import Task
 from inkdigit.version import __version__
 
@@ -57,12 +57,17 @@ def train(
     settings: Mapping[str, object] | None = None,
     device: str = "auto",
     resume: bool = False,
+    start_from: str | os.PathLike[str] | None = None,
+    glyphs: Sequence[str | os.PathLike[str]] = (),
+    fonts: Sequence[str | os.PathLike[str]] = (),
     on_progress: Callable[[Progress], None] = lambda progress: None,
 ) -> Run:
     """Train a recipe, given by name or as a TOML file, and return its run.
 
     `out` defaults to a new folder under runs/. `settings` change the recipe, as in `{"activation": "tanh"}`.
     With `resume`, whatever is left out is taken from the run, and whatever is given must agree with it.
+    `start_from` is a run whose weights to begin with, or "builtin" for the shipped reader's.
+    `glyphs` and `fonts` add handwriting to the pictures that the reader and finder recipes make up.
     """
     if seed is not None and not 0 <= seed <= MAX_SEED:
         raise InkdigitError(f"The seed must be from 0 to {MAX_SEED:,}.")
@@ -77,17 +82,19 @@ def train(
             chosen = load_recipe(recipe or DEFAULT_RECIPE, settings)
         if earlier:
             seed = earlier.record.seed if seed is None else seed
+            start_from = start_from or earlier.record.started_from
         elif folder:
             folders.check_is_free(folder)
 
         processor = choose_device(earlier.record.device if earlier and device == "auto" else device)
-        task = ClassifyTask(chosen, load_mnist(), seed or 0, processor)
-        record = _new_record(name or DEFAULT_RECIPE, seed or 0, task, processor)
+        task = make_task(chosen, seed or 0, processor, [*map(Path, glyphs)], [*map(Path, fonts)])
+        record = _new_record(name or DEFAULT_RECIPE, seed or 0, task, processor, start_from)
+        weights = starting_weights(start_from, chosen, task.plan) if start_from else None
         run = Run(folder or folders.new_folder(record.recipe), record, chosen)
         with folders.claimed(run.path):
             run = _reopen(run) if earlier else _create(run)
             if run.record.status == "training":
-                run = _train_to_end(run, task, processor, on_progress)
+                run = _train_to_end(run, task, processor, weights, on_progress)
     except OSError as error:
         raise InkdigitError(f"Cannot write the run: {describe_os_error(error)}.") from error
     if run.record.status == "diverged":
@@ -95,12 +102,13 @@ def train(
     return run
 
 
-def _new_record(name: str, seed: int, task: Task, device: torch.device) -> RunRecord:
+def _new_record(name: str, seed: int, task: Task, device: torch.device, start_from: object) -> RunRecord:
     return RunRecord(
         format=runs.FORMAT,
         status="training",
         recipe=name,
         seed=seed,
+        started_from=str(start_from) if start_from else None,
         data=task.data,
         classes=task.classes,
         image_size=(task.plan[0].input[1], task.plan[0].input[2]),
@@ -137,14 +145,16 @@ def _reopen(wanted: Run) -> Run:
 
 
 def _identity(recipe: Recipe, record: RunRecord) -> dict[str, object]:
-    return recipe.resolved() | record.model_dump(include={"seed", "data", "device"})
+    return recipe.resolved() | record.model_dump(include={"seed", "data", "device", "started_from"})
 
 
-def _train_to_end(run: Run, task: Task, device: torch.device, on_progress: Callable[[Progress], None]) -> Run:
+def _train_to_end(run: Run, task: Task, device: torch.device, weights: Weights | None, on_progress: Callable[[Progress], None]) -> Run:
     checkpoint = run.path / runs.CHECKPOINT
     with repeatable(device, run.record.seed, run.record.threads):
         started = time.perf_counter()
         network = build_network(run.recipe, task.plan).to(device)
+        if weights:
+            network.load_state_dict(weights)
         state = TrainingState(network, Optimiser(run.recipe, network), device)
         if checkpoint.exists():
             state.restore(checkpoint)

@@ -1,0 +1,1 @@
+"""File or bytes -> upright pixels -> ink."""

@@ -1,0 +1,1 @@
+"""Ink -> glyphs -> rows -> numbers with boxes and confidence, on ONNX Runtime."""

@@ -1,0 +1,56 @@
+"""The reader's two ONNX networks: the shipped ones, or those of a training run."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from inkdigit.errors import InkdigitError
+from inkdigit.pictures.ink import Floats
+from inkdigit.reading.contract import ALPHABET
+
+MODEL_FORMAT = 1
+BUILTIN = Path(__file__).with_name("weights")
+FILE_NAMES = {"read": "reader.onnx", "find": "finder.onnx"}
+
+
+def model_file(folder: Path, task: str) -> Path:
+    return folder / FILE_NAMES[task]
+
+
+def choose_models(runs: Iterable[str | os.PathLike[str]]) -> dict[str, Path]:
+    """The file for each task: from the runs where they hold one, and otherwise the shipped one."""
+    chosen: dict[str, Path] = {}
+    for run in map(Path, runs):
+        held = {task: path for task in FILE_NAMES if (path := model_file(run, task)).is_file()}
+        if not held:
+            raise InkdigitError(f"{run} is not a finished reader or finder run. A classifier goes to `inkdigit predict`.")
+        if twice := held.keys() & chosen.keys():
+            raise InkdigitError(f"Two runs hold a {FILE_NAMES[twice.pop()]}; give one.")
+        chosen |= held
+    return {task: model_file(BUILTIN, task) for task in FILE_NAMES} | chosen
+
+
+class Model:
+    """One network, safe to call from several threads. Each call uses one core, since pages are what is spread."""
+
+    def __init__(self, path: Path, task: str) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 4
+        # Both would keep memory for every picture size ever seen.
+        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+        try:
+            self._session = onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
+        except Exception:  # ONNX Runtime's errors share no narrower base
+            raise InkdigitError(f"{path} is missing or damaged.") from None
+        metadata = self._session.get_modelmeta().custom_metadata_map
+        if [metadata.get(key) for key in ("format", "task", "alphabet")] != [str(MODEL_FORMAT), task, ALPHABET]:
+            raise InkdigitError(f"{path} is not a model that this release of inkdigit can use.")
+
+    def __call__(self, batch: Floats) -> Floats:
+        """Logits `[N, C, H', W']` for pictures `[N, H, W]`."""
+        logits: Floats = self._session.run(None, {"input": np.ascontiguousarray(batch[:, None], np.float32)})[0]
+        return logits

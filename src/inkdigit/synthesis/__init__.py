@@ -1,0 +1,1 @@
+"""Glyphs -> made-up lines and pages that train the reader."""

@@ -1,0 +1,74 @@
+"""Training examples for the recogniser: snippets cut out as the reader would cut them, laid end to end."""
+
+import math
+import random
+from dataclasses import dataclass
+
+import numpy as np
+
+from inkdigit.pictures.ink import Floats
+from inkdigit.reading.bands import Band, cut_band
+from inkdigit.reading.contract import LETTER, LINE_HEIGHT, MARKS
+from inkdigit.synthesis.clutter import scenery
+from inkdigit.synthesis.snippets import Scene, make_snippet
+from inkdigit.synthesis.stock import Stock
+
+STRIP_WIDTH = 512
+SEPARATION = 8
+
+
+@dataclass(frozen=True)
+class Line:
+    """Ink `[LINE_HEIGHT, W]`, its text, and the columns at which each character starts and ends."""
+
+    ink: Floats
+    text: str
+    spans: list[tuple[float, float]]
+
+
+def make_line(stock: Stock, rng: random.Random) -> Line:
+    if rng.random() < 0.025:
+        width = rng.randint(24, 90)
+        return Line(cut_band(scenery((48, width), rng), Band(0, 0, width, 48))[0], "", [])
+    size = rng.choice((rng.uniform(11, 22), rng.uniform(20, 40), rng.uniform(28, 44)))
+    scene = _turned_digit(stock, rng, size) if rng.random() < 0.02 else make_snippet(stock, rng, size)
+
+    glyphs = scene.boxes[[label not in MARKS for label in scene.labels]]
+    top, bottom = glyphs[:, 1].min(), glyphs[:, 3].max()
+    height = bottom - top
+    # The finder's boxes are not exact, and on an uneven row the band is taller than its digits.
+    above, below = (height * rng.choice((0.12, 0.12, 0.12, 0.25)) * rng.uniform(0, 2) for _ in range(2))
+    before, after = (height * rng.uniform(0.1, 0.7) for _ in range(2))
+    left, right = scene.boxes[:, 0].min() - before, scene.boxes[:, 2].max() + after
+    band = Band(left, top - above, right, bottom + below, stretch=math.exp(rng.gauss(0.05, 0.1)))
+    zoom = band.columns / (right - left)
+    spans = [((box[0] - left) * zoom, (box[2] - left) * zoom) for box in scene.boxes]
+    return Line(cut_band(scene.pixels, band)[0], scene.labels, spans)
+
+
+def _turned_digit(stock: Stock, rng: random.Random, size: float) -> Scene:
+    """A digit on its side or its head is no digit, which lets the reader tell which way up a page is."""
+    turns = rng.randint(1, 3)
+    scene = make_snippet(stock, rng, size, rng.choice("347" if turns == 2 else "2345789"))
+    return Scene(scene.pixels, LETTER * len(scene.labels), scene.boxes).turned(turns)
+
+
+def make_strips(stock: Stock, rng: random.Random, count: int) -> list[Line]:
+    """Lines packed into strips of one width, so that a batch wastes little on padding."""
+    ink = np.zeros((count, LINE_HEIGHT, STRIP_WIDTH), np.float32)
+    used, texts = [0] * count, [""] * count
+    spans: list[list[tuple[float, float]]] = [[] for _ in range(count)]
+    misfits = 0
+    while misfits < 3:
+        line = make_line(stock, rng)
+        width = line.ink.shape[1]
+        row = next((row for row in range(count) if used[row] + width <= STRIP_WIDTH), None)
+        if row is None:
+            misfits += 1
+            continue
+        start = used[row]
+        ink[row, :, start : start + width] = line.ink
+        texts[row] += line.text
+        spans[row] += [(start + left, start + right) for left, right in line.spans]
+        used[row] += width + SEPARATION + rng.randrange(4)
+    return [Line(*parts) for parts in zip(ink, texts, spans, strict=True)]

@@ -1,0 +1,114 @@
+"""A small picture of one phrase, with whatever a crop from a real page has around it."""
+
+import random
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inkdigit.pictures.ink import Gray
+from inkdigit.pictures.turning import turn_boxes, turn_picture
+from inkdigit.reading.contract import DIGITS
+from inkdigit.synthesis import texts
+from inkdigit.synthesis.camera import photograph
+from inkdigit.synthesis.clutter import surround
+from inkdigit.synthesis.hands import Hand
+from inkdigit.synthesis.pens import Inked, Pen
+from inkdigit.synthesis.sheet import Sheet
+from inkdigit.synthesis.stock import Stock
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A made-up picture, with a label and a box (left, top, right, bottom) for each character that counts."""
+
+    pixels: Gray
+    labels: str
+    boxes: NDArray[np.float64]
+
+    def turned(self, quarter_turns: int) -> "Scene":
+        """Turned anticlockwise."""
+        pixels, boxes = turn_picture(self.pixels, quarter_turns), turn_boxes(self.boxes, self.pixels.shape, quarter_turns)
+        return Scene(pixels, self.labels, boxes)
+
+
+def make_snippet(stock: Stock, rng: random.Random, size: float, text: str | None = None) -> Scene:
+    """Dark on light, with digits about `size` pixels high."""
+    text = text or texts.phrase(rng, stock.letters)
+    hand = Hand(stock, rng, wordy=sum(map(str.isalpha, text)) > 1 and text.isascii())
+    pen = Pen(rng, hand.is_solid)
+    writing = pen.draw(hand, text, size, rng.gauss(0, 0.1 if len(text) == 1 else 0.025))
+    if not writing.labels.strip(".,-"):
+        return make_snippet(stock, rng, size)
+
+    low, high = writing.boxes[:, :2].min(0), writing.boxes[:, 2:].max(0)
+    reach = rng.choice((0.08, 0.3, 0.6, 1.2))
+    left, top, right, bottom = (size * rng.uniform(-0.04, reach * wider) for wider in (1.5, 1, 1.5, 1))
+    width, height = np.maximum(high - low + (left + right, top + bottom), 4).astype(int)
+    sheet = Sheet(width, height, size, rng)
+    x, y = left - low[0], top - low[1]
+    sheet.paste(writing, x, y)
+    _add_ruling(sheet, rng)
+    if rng.random() < 0.18:
+        _add_neighbour(sheet, pen.draw(hand, texts.digits(rng, len(text)), size), rng)
+    for _ in range(rng.choice((0, 0, 0, 0, 1, 3))):
+        speck_y = rng.uniform(0, top + 0.2 * size) if rng.random() < 0.6 else height - rng.uniform(0, bottom - 0.2 * size)
+        sheet.speck(rng.uniform(0, width), speck_y, size * 0.04)
+    keep = (left - 0.2 * size, top - 0.2 * size, width - right + 0.2 * size, height - bottom + 0.2 * size)
+    border = surround((height, width), keep, rng) if rng.random() < 0.1 else None
+    return Scene(photograph(sheet.finished(), size, rng, border), sheet.labels, sheet.boxes)
+
+
+def _add_ruling(sheet: Sheet, rng: random.Random) -> None:
+    boxes, size = sheet.glyph_boxes(), sheet.size
+    (left, top), (right, bottom) = boxes[:, :2].min(0), boxes[:, 2:].max(0)
+    base, tilt, kind = float(np.median(boxes[:, 3])), rng.gauss(0, 0.02), rng.random()
+    if kind < 0.25:
+        sheet.rule_across(base + size * rng.uniform(-0.15, 0.3), tilt, dashed=rng.random() < 0.15)
+        if rng.random() < 0.35:
+            sheet.rule_across(top - size * rng.uniform(-0.1, 0.4), tilt)
+    elif kind < 0.28:
+        y = bottom + size * rng.uniform(0.08, 0.3)
+        sheet.rule((left, y), (right, y + size * rng.gauss(0, 0.07)))
+    elif kind < 0.38:  # a table's cells, or a form's boxes or comb
+        top, bottom = top - size * rng.uniform(0.1, 0.6), bottom + size * rng.uniform(0.05, 0.5)
+        gaps = zip(sheet.boxes[:-1, 2], sheet.boxes[1:, 0], strict=True)
+        walls = [a + (b - a) * rng.uniform(0.3, 0.7) for a, b in gaps if b - a > 0.3 * size]
+        is_comb = rng.random() < 0.25
+        ends = sheet.boxes[:, 0].min() - size * rng.uniform(0.1, 0.7), sheet.boxes[:, 2].max() + size * rng.uniform(0.1, 0.7)
+        for x in (*ends, *walls):
+            sheet.rule((x, bottom - 0.4 * size if is_comb else top), (x + tilt * size, bottom))
+        for y in (bottom,) if is_comb else (top, bottom):
+            sheet.rule_across(y) if rng.random() < 0.6 else sheet.rule((ends[0], y), (ends[1], y))
+    elif kind < 0.41 and sheet.height > 1.5 * size:  # squared paper
+        pitch = size * rng.uniform(0.6, 1.4)
+        sheet.fade_ruling()
+        for x in np.arange(rng.uniform(0, pitch), sheet.width, pitch):
+            sheet.rule_down(x, tilt)
+        for y in np.arange(rng.uniform(0, pitch), sheet.height, pitch):
+            sheet.rule_across(y, tilt)
+    if rng.random() < 0.08 and sheet.height > 1.35 * size:  # a margin line, which unlike a 1 runs out of the picture
+        away = size * rng.uniform(0.1, 0.8)
+        sheet.rule_down(left - away if rng.random() < 0.5 else right + away, rng.gauss(0, 0.03))
+
+
+def _add_neighbour(sheet: Sheet, other: Inked, rng: random.Random) -> None:
+    """The edge of the writing above, below or beside, cut off by the crop."""
+    if not set(other.labels) & set(DIGITS):
+        return
+    own_low, own_high = sheet.boxes[:, :2].min(0), sheet.boxes[:, 2:].max(0)
+    low, high = other.boxes[:, :2].min(0), other.boxes[:, 2:].max(0)
+    x, y = own_low - low + (rng.gauss(0, 0.4 * sheet.size), 0)
+    showing, clear = sheet.size * rng.uniform(0.05, 0.35), sheet.size * rng.uniform(0, 0.15)
+    match rng.randrange(4):
+        case 0:
+            y = min(showing, own_low[1] - clear) - high[1]
+        case 1:
+            y = max(sheet.height - showing, own_high[1] + clear) - low[1]
+        case 2 if other.labels[-1] != "1":
+            x = min(showing / 2, own_low[0] - clear) - high[0]
+        case 3 if other.labels[0] != "1":
+            x = max(sheet.width - showing / 2, own_high[0] + clear) - low[0]
+        case _:
+            return
+    sheet.paste(other, x, y, counts=False)

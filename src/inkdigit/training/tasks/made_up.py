@@ -1,0 +1,61 @@
+"""What the reader's two tasks share: new pictures for every step, and an ONNX file at the end."""
+
+import random
+from abc import ABC, abstractmethod
+from functools import cached_property
+from pathlib import Path
+from typing import ClassVar
+
+import torch
+from torch import Tensor, nn
+
+from inkdigit.files import write_whole
+from inkdigit.reading.contract import ALPHABET
+from inkdigit.reading.models import MODEL_FORMAT, model_file
+from inkdigit.recipes.recipe import Recipe
+from inkdigit.recipes.shapes import plan_for_task
+from inkdigit.synthesis.stock import Stock
+from inkdigit.training.export import to_onnx
+from inkdigit.training.tasks.task import Score
+
+Batch = tuple[Tensor, ...]  # the network's input, then the targets
+
+
+class MadeUpTask(ABC):
+    free_axes: ClassVar[dict[int, str]]
+    classes = tuple(ALPHABET)
+
+    def __init__(self, recipe: Recipe, stock: Stock, data: str, seed: int, device: torch.device) -> None:
+        self._recipe, self._seed, self._device = recipe, seed, device
+        self._stock, self._held_out = stock.part(held_out=False), stock.part(held_out=True)
+        self.plan, self.steps, self.data = plan_for_task(recipe), recipe.total_steps(0), data
+
+    @abstractmethod
+    def _batch(self, stock: Stock, rng: random.Random) -> Batch: ...
+
+    @abstractmethod
+    def _score(self, logits: Tensor, targets: Batch) -> tuple[Tensor, Tensor]:
+        """Loss and accuracy."""
+
+    def loss(self, network: nn.Module, step: int) -> tuple[Tensor, Tensor]:
+        return self._apply(network, self._batch(self._stock, random.Random(f"{self._seed}/{step}")))
+
+    @cached_property
+    def _validation(self) -> list[Batch]:
+        batches = min(self.steps // 50 + 1, 24)
+        return [self._batch(self._held_out, random.Random(f"validation/{index}")) for index in range(batches)]
+
+    @torch.no_grad()
+    def validate(self, network: nn.Module, at_most: int | None = None) -> Score:
+        scores = torch.stack([torch.stack(self._apply(network, batch)) for batch in self._validation])
+        return Score(*scores.mean(0).tolist())
+
+    def conclude(self, network: nn.Module, folder: Path) -> dict[str, float]:
+        metadata = {"format": str(MODEL_FORMAT), "task": self._recipe.task, "alphabet": ALPHABET}
+        example = torch.zeros(2, *self.plan[0].input)
+        write_whole(model_file(folder, self._recipe.task), to_onnx(network.cpu(), example, self.free_axes, metadata))
+        return {}
+
+    def _apply(self, network: nn.Module, batch: Batch) -> tuple[Tensor, Tensor]:
+        # The losses index and mask, which the CPU does quickly and repeatably.
+        return self._score(network(batch[0].to(self._device)).cpu(), batch[1:])
