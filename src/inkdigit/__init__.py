@@ -11,6 +11,10 @@ if TYPE_CHECKING:
     from inkdigit.analysis.prediction import Prediction, predict
     from inkdigit.datasets.contact_sheet import contact_sheet
     from inkdigit.datasets.mnist import load_mnist
+    from inkdigit.pictures.discovery import find_pictures
+    from inkdigit.reading.overlay import draw_overlay
+    from inkdigit.reading.reader import Reader, read, read_pages
+    from inkdigit.reading.results import Alternative, Box, Character, Number, Reading
     from inkdigit.recipes.describing import describe_recipe, list_recipes
     from inkdigit.training.runs import Run
     from inkdigit.training.trainer import DivergedError, train
@@ -20,12 +24,26 @@ _HOMES = {
     "analysis.prediction": ("Prediction", "predict"),
     "datasets.contact_sheet": ("contact_sheet",),
     "datasets.mnist": ("load_mnist",),
+    "pictures.discovery": ("find_pictures",),
+    "reading.overlay": ("draw_overlay",),
+    "reading.reader": ("Reader", "read", "read_pages"),
+    "reading.results": ("Alternative", "Box", "Character", "Number", "Reading"),
     "recipes.describing": ("describe_recipe", "list_recipes"),
     "training.runs": ("Run",),
     "training.trainer": ("DivergedError", "train"),
 }
 
 __all__ = [
+    "Alternative",
+    "Box",
+    "Character",
+    "Number",
+    "Reading",
+    "Reader",
+    "read",
+    "read_pages",
+    "draw_overlay",
+    "find_pictures",
     "DivergedError",
     "Evaluation",
     "InkdigitError",

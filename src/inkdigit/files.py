@@ -1,9 +1,14 @@
 """Files that appear whole or not at all."""
 
+import io
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from inkdigit.errors import InkdigitError
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 
 def write_whole(path: Path, content: bytes) -> None:
@@ -20,6 +25,12 @@ def write_whole(path: Path, content: bytes) -> None:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise InkdigitError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def png_bytes(image: "Image.Image") -> bytes:
+    content = io.BytesIO()
+    image.save(content, "PNG", compress_level=3)
+    return content.getvalue()
 
 
 def refuse_existing(path: Path) -> None:

@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
-from inkdigit.cli import data, evaluate, predict, recipes, train
+from inkdigit.cli import data, evaluate, predict, read, recipes, train
 from inkdigit.errors import InkdigitError, describe_os_error, naming_missing_extra
 from inkdigit.version import __version__
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (train.train, evaluate.evaluate, predict.predict, recipes.recipes, data.data):
+for command in (read.read, train.train, evaluate.evaluate, predict.predict, recipes.recipes, data.data):
     app.command()(command)
 
 

@@ -1,6 +1,5 @@
 """`inkdigit data`."""
 
-import io
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +7,7 @@ import typer
 
 import inkdigit
 from inkdigit.cli.shared import print_table
-from inkdigit.files import refuse_existing, write_whole
+from inkdigit.files import png_bytes, refuse_existing, write_whole
 
 
 def data(
@@ -26,7 +25,5 @@ def data(
     rows = zip((*dataset.classes, "all"), *counts, strict=True)
     print_table(("class", *dataset.splits), ((name, *(f"{n:,}" for n in row)) for name, *row in rows))
     if sheet:
-        content = io.BytesIO()
-        inkdigit.contact_sheet(dataset).save(content, "PNG")
-        write_whole(sheet, content.getvalue())
+        write_whole(sheet, png_bytes(inkdigit.contact_sheet(dataset)))
         print(f"\nSaved {sheet}")

@@ -1,0 +1,59 @@
+"""The pictures that a user's paths stand for, each once and in a stable order."""
+
+import glob
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from inkdigit.errors import InkdigitError
+from inkdigit.pictures.sources import SUFFIXES, count_pages
+
+OVERLAY_SUFFIX = ".overlay.png"
+
+
+def find_pictures(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
+    """Files as given, folders searched at any depth, and wildcards that the shell left alone.
+
+    A path that cannot be opened is kept, so that reading it reports why.
+    """
+    seen: set[str] = set()
+    found: list[Path] = []
+    for path in map(Path, paths):
+        matches = [] if os.path.lexists(path) else sorted(map(Path, glob.glob(str(path), recursive=True)), key=_order)  # noqa: PTH207
+        for start in matches or [path]:
+            found += _visit(start, seen, is_named=not matches)
+    return found
+
+
+def _visit(path: Path, seen: set[str], is_named: bool) -> Iterator[Path]:
+    is_ours_or_hidden = path.name.startswith((".", "__MACOSX")) or path.name.endswith(OVERLAY_SUFFIX)
+    if (is_ours_or_hidden and not is_named) or (real := os.path.realpath(path)) in seen:
+        return
+    try:
+        children = sorted(path.iterdir(), key=_order) if path.is_dir() else None
+        is_wanted = children is not None or is_named or _is_picture(path)
+    except OSError:
+        children, is_wanted = None, True
+    if not is_wanted:
+        return
+    seen.add(real)
+    if children is None:
+        yield path
+    for child in children or ():
+        yield from _visit(child, seen, is_named=False)
+
+
+def _is_picture(path: Path) -> bool:
+    if not path.is_file():
+        return not path.exists() and path.suffix.lower() in SUFFIXES  # a broken link is reported; a pipe is not opened
+    try:
+        return path.suffix.lower() in SUFFIXES or count_pages(path) > 0
+    except InkdigitError:
+        return False
+
+
+def _order(path: Path) -> tuple[list[str | int], str]:
+    """scan2 before scan10, on every system alike."""
+    parts = re.split(r"([0-9]+)", str(path).casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], str(path)

@@ -1,0 +1,45 @@
+"""Pages of a PDF as images."""
+
+import math
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import BinaryIO
+
+import pypdfium2
+from PIL import Image
+
+from inkdigit.errors import InkdigitError
+from inkdigit.pictures.decoding import WORKING_PIXELS, check_size
+
+DPI = 200
+_PDFIUM = threading.Lock()  # it is not thread-safe, even across documents
+
+
+def count_pdf_pages(file: BinaryIO) -> int:
+    with _opened(file) as document:
+        return len(document)
+
+
+def render_pdf_page(file: BinaryIO, index: int, gray: bool) -> Image.Image:
+    """At 200 dpi, or less for a page so large that it would exceed the working size."""
+    with _opened(file) as document, closing(document[index]) as page:
+        for scan in page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]):
+            check_size(*scan.get_px_size())
+        width, height = (max(side, 1) for side in page.get_size())
+        scale = min(DPI / 72, 0.99 * math.sqrt(WORKING_PIXELS / (width * height)))
+        with closing(page.render(scale, grayscale=gray)) as bitmap:
+            image: Image.Image = bitmap.to_pil().copy()
+        return image
+
+
+@contextmanager
+def _opened(file: BinaryIO) -> Iterator[pypdfium2.PdfDocument]:
+    """Opened anew for each page: PDFium keeps what it has parsed until the document is closed."""
+    try:
+        with _PDFIUM, closing(pypdfium2.PdfDocument(file)) as document:
+            document.init_forms()  # or values typed into a form would not be drawn
+            yield document
+    except pypdfium2.PdfiumError as error:
+        is_locked = error.err_code == pypdfium2.raw.FPDF_ERR_PASSWORD
+        raise InkdigitError("The PDF is locked with a password." if is_locked else "The PDF is damaged.") from None

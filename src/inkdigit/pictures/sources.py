@@ -1,0 +1,118 @@
+"""A path, bytes, an image or an array as pages. Contents decide the format, never the file's name."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, UnidentifiedImageError
+
+from inkdigit.errors import InkdigitError
+from inkdigit.pictures.decoding import MAX_PIXELS, Picture, array_to_image, to_picture
+
+Encoded = str | os.PathLike[str] | bytes | bytearray | memoryview
+Source = Encoded | Image.Image | NDArray[np.generic]
+
+# Named, because Pillow would also hand PostScript to Ghostscript. The commonest come first.
+FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "JPEG2000", "AVIF")
+SUFFIXES = frozenset(
+    ".jpg .jpeg .jpe .jfif .png .bmp .gif .pbm .pgm .ppm .tif .tiff .webp .jp2 .avif .heic .heif .pdf".split()  # noqa: SIM905
+)
+MAX_PAGES = 10_000
+
+
+def source_name(source: Source) -> str | None:
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else None
+
+
+def count_pages(source: Source) -> int:
+    """A PDF or TIFF may have many. Of an animation or a burst, only the first frame counts."""
+    if isinstance(source, Image.Image | np.ndarray):
+        return 1
+    with _stream(source) as file:
+        if _is_pdf(file):
+            from inkdigit.pictures.pdf import count_pdf_pages
+
+            pages = count_pdf_pages(file)
+        else:
+            image = _open_image(file)
+            pages = _count_tiff_pages(image) if image.format == "TIFF" else 1
+    if pages > MAX_PAGES:
+        raise InkdigitError(f"The file has more than the limit of {MAX_PAGES:,} pages.")
+    return pages
+
+
+def load_page(source: Source, index: int = 0, mode: str = "L") -> Picture:
+    """One page, upright, in mode "L" or "RGB". Any fault in the source is an InkdigitError."""
+    if isinstance(source, np.ndarray):
+        return to_picture(array_to_image(source), mode)
+    if isinstance(source, Image.Image):
+        with _explained():
+            return to_picture(source, mode)
+    with _stream(source) as file:
+        if _is_pdf(file):
+            from inkdigit.pictures.pdf import render_pdf_page
+
+            return to_picture(render_pdf_page(file, index, gray=mode == "L"), mode)
+        image = _open_image(file)
+        if index:
+            image.seek(index)
+        return to_picture(image, mode, is_ours=True)
+
+
+def _count_tiff_pages(image: Image.Image) -> int:
+    """A page that cannot be reached is counted too, so that loading it reports the damage."""
+    for index in range(1, MAX_PAGES + 1):
+        try:
+            image.seek(index)
+        except EOFError:
+            return index
+        except Exception:
+            return index + 1
+    return MAX_PAGES + 1
+
+
+def _is_pdf(file: BinaryIO) -> bool:
+    head = file.read(1024)
+    file.seek(0)
+    if not head:
+        raise InkdigitError("The file is empty.")
+    return head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"%PDF-")
+
+
+def _open_image(file: BinaryIO) -> Image.Image:
+    is_heif = file.read(12)[4:] in {b"ftyp" + brand for brand in (b"heic", b"heix", b"hevc", b"heim", b"mif1", b"msf1")}
+    file.seek(0)
+    if is_heif:
+        from pillow_heif import register_heif_opener
+
+        register_heif_opener()
+        return Image.open(file, formats=("HEIF", "AVIF"))
+    return Image.open(file, formats=FORMATS)
+
+
+@contextmanager
+def _stream(source: Encoded) -> Iterator[BinaryIO]:
+    if not isinstance(source, str | os.PathLike | bytes | bytearray | memoryview):
+        raise TypeError(f"Expected a path, bytes, a PIL image or a NumPy array, not {type(source).__name__}.")
+    with _explained(), Path(source).open("rb") if isinstance(source, str | os.PathLike) else io.BytesIO(source) as file:
+        yield file
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except InkdigitError:
+        raise
+    except UnidentifiedImageError:
+        raise InkdigitError("The file is not a picture or PDF, or is damaged.") from None
+    except Image.DecompressionBombError:
+        raise InkdigitError(f"The picture is over the limit of {MAX_PIXELS // 10**6} megapixels.") from None
+    except Exception as error:  # decoders raise many kinds for damaged data
+        reason = error.strerror if isinstance(error, OSError) else None
+        raise InkdigitError(f"{reason}." if reason else f"The picture is damaged or cut short ({error}).") from None
