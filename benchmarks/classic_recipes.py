@@ -1,6 +1,6 @@
 """Test accuracy of the classic tutorial recipes over several seeds.
 
-    python benchmarks/classic_recipes.py [--seeds N] [RECIPE]...
+python benchmarks/classic_recipes.py [--seeds N] [RECIPE]...
 """
 
 import argparse

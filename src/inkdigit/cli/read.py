@@ -1,7 +1,6 @@
 """`inkdigit read`."""
 
 import json
-import os
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -14,6 +13,7 @@ from typing import Annotated
 import typer
 
 import inkdigit
+from inkdigit.cli.shared import find_some_pictures, mirrored_paths
 from inkdigit.files import png_bytes, write_whole
 
 STANDARD_INPUT = "-"
@@ -26,11 +26,15 @@ class Format(StrEnum):
 
 
 def read(
-    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Pictures, PDFs, folders, or - for standard input.")],
+    paths: Annotated[
+        list[str], typer.Argument(metavar="PATH...", help="Pictures, PDFs, folders, or - for standard input.")
+    ],
     output_format: Annotated[Format, typer.Option("--format", help="jsonl adds boxes and confidence.")] = Format.text,
     pattern: Annotated[str | None, typer.Option(help=r"What each number looks like, such as '\d{8}'.")] = None,
     overlay: Annotated[Path | None, typer.Option(metavar="DIR", help="Save copies with the readings drawn on.")] = None,
-    model: Annotated[list[Path] | None, typer.Option(metavar="RUN", help="A reader or finder that you trained.")] = None,
+    model: Annotated[
+        list[Path] | None, typer.Option(metavar="RUN", help="A reader or finder that you trained.")
+    ] = None,
 ) -> None:
     """Read the numbers in photos, scans and drawings."""
     warnings.filterwarnings("ignore", module="PIL")  # a fault that matters becomes an error result
@@ -55,18 +59,14 @@ def read(
 
 
 def _sources(paths: list[str]) -> list[Path | bytes]:
-    from inkdigit.pictures.discovery import find_pictures
-
+    if STANDARD_INPUT not in paths:
+        return [*find_some_pictures(paths)]
     if paths.count(STANDARD_INPUT) > 1:
         raise inkdigit.InkdigitError("Standard input can be read only once.")
-    sources: list[Path | bytes] = [*find_pictures(path for path in paths if path != STANDARD_INPUT)]
-    if STANDARD_INPUT in paths:
-        if len(content := sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)) > MAX_INPUT_BYTES:
-            raise inkdigit.InkdigitError(f"Standard input is over the limit of {MAX_INPUT_BYTES // 10**6} MB.")
-        sources.insert(len(find_pictures(paths[: paths.index(STANDARD_INPUT)])), content)
-    if not sources:
-        raise inkdigit.InkdigitError(f"There are no pictures in {', '.join(paths)}.")
-    return sources
+    if len(content := sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)) > MAX_INPUT_BYTES:
+        raise inkdigit.InkdigitError(f"Standard input is over the limit of {MAX_INPUT_BYTES // 10**6} MB.")
+    place = paths.index(STANDARD_INPUT)
+    return [*inkdigit.find_pictures(paths[:place]), content, *inkdigit.find_pictures(paths[place + 1 :])]
 
 
 def _pages(source: Path | bytes) -> int:
@@ -93,18 +93,15 @@ def _print_text(reading: "inkdigit.Reading", is_alone: bool) -> None:
 
 
 def _overlay_saver(folder: Path, sources: list[Path | bytes]) -> Callable[["inkdigit.Reading"], None]:
-    """Overlays mirror the pictures' folders, so that equal names do not collide."""
     from inkdigit.pictures.discovery import OVERLAY_SUFFIX
 
     folder.mkdir(parents=True, exist_ok=True)
     by_name = {STANDARD_INPUT if isinstance(source, bytes) else str(source): source for source in sources}
-    parts = {name: Path(os.path.abspath(name)).parts for name in by_name if name != STANDARD_INPUT}  # noqa: PTH100
-    shared = len(os.path.commonprefix([own[:-1] for own in parts.values()]))
+    places = mirrored_paths(by_name.keys() - {STANDARD_INPUT}, folder) | {STANDARD_INPUT: folder / "stdin"}
 
     def save(reading: "inkdigit.Reading") -> None:
-        name = reading.file or STANDARD_INPUT
-        *folders, stem = (part.strip(":\\/") for part in parts[name][shared:]) if name in parts else ["stdin"]
-        path = folder.joinpath(*folders, f"{stem}{f'.page{reading.page}' if reading.page > 1 else ''}{OVERLAY_SUFFIX}")
+        name, page = reading.file or STANDARD_INPUT, f".page{reading.page}" if reading.page > 1 else ""
+        path = places[name].with_name(f"{places[name].name}{page}{OVERLAY_SUFFIX}")
         path.parent.mkdir(parents=True, exist_ok=True)
         write_whole(path, png_bytes(inkdigit.draw_overlay(by_name[name], reading)))
 

@@ -29,7 +29,9 @@ def train(
         str | None, typer.Option("--from", metavar="RUN", help="Begin with a run's weights, or the reader's: builtin.")
     ] = None,
     glyphs: Annotated[list[Path] | None, typer.Option(help="For reader and finder: more handwriting.")] = None,
-    fonts: Annotated[list[Path] | None, typer.Option(help="For reader and finder: a font, or a folder of them.")] = None,
+    fonts: Annotated[
+        list[Path] | None, typer.Option(help="For reader and finder: a font, or a folder of them.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Train a network, by default the fast recipe on MNIST."""
@@ -41,7 +43,16 @@ def train(
     try:
         with _progress_bar() as show:
             run = inkdigit.train(
-                recipe, out=out, seed=seed, settings=changes, device=device, resume=resume, start_from=start_from, glyphs=glyphs or (), fonts=fonts or (), on_progress=show
+                recipe,
+                out=out,
+                seed=seed,
+                settings=changes,
+                device=device,
+                resume=resume,
+                start_from=start_from,
+                glyphs=glyphs or (),
+                fonts=fonts or (),
+                on_progress=show,
             )
     except Interrupted as stop:
         print(f"Stopped. Continue with: inkdigit train --resume --out {quoted(stop.path)}", file=sys.stderr)

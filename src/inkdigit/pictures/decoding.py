@@ -68,7 +68,9 @@ def array_to_image(array: NDArray[np.generic]) -> Image.Image:
     if array.ndim == 3 and array.shape[2] == 1:
         array = array[..., 0]
     if array.dtype.kind not in "biuf" or not (array.ndim == 2 or (array.ndim == 3 and array.shape[2] in (3, 4))):
-        raise InkdigitError(f"An array must hold numbers as [H, W] or [H, W, 1, 3 or 4], not {array.dtype} {array.shape}.")
+        raise InkdigitError(
+            f"An array must hold numbers as [H, W] or [H, W, 1, 3 or 4], not {array.dtype} {array.shape}."
+        )
     check_size(array.shape[1], array.shape[0])
     return Image.fromarray(_as_bytes(array))
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from inkdigit.errors import InkdigitError
 from inkdigit.pictures.sources import SUFFIXES, count_pages
 
-OVERLAY_SUFFIX = ".overlay.png"
+# What inkdigit itself writes about a picture, and so never takes for one.
+OVERLAY_SUFFIX, SEEN_SUFFIX = ".overlay.png", ".seen.png"
 
 
 def find_pictures(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
@@ -27,7 +28,7 @@ def find_pictures(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
 
 
 def _visit(path: Path, seen: set[str], is_named: bool) -> Iterator[Path]:
-    is_ours_or_hidden = path.name.startswith((".", "__MACOSX")) or path.name.endswith(OVERLAY_SUFFIX)
+    is_ours_or_hidden = path.name.startswith((".", "__MACOSX")) or path.name.endswith((OVERLAY_SUFFIX, SEEN_SUFFIX))
     if (is_ours_or_hidden and not is_named) or (real := os.path.realpath(path)) in seen:
         return
     try:

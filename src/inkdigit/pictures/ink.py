@@ -15,7 +15,9 @@ def resized(pixels: Gray | Floats, width: int, height: int) -> Floats:
     if shrink >= 8 and pixels.dtype == np.uint8:  # spare a float copy of a large picture
         pixels = np.asarray(cv2.resize(pixels, (width * 4, height * 4), interpolation=cv2.INTER_AREA), np.uint8)
     method = cv2.INTER_AREA if width < pixels.shape[1] else cv2.INTER_LINEAR
-    return np.asarray(cv2.resize(pixels.astype(np.float32, copy=False), (width, height), interpolation=method), np.float32)
+    return np.asarray(
+        cv2.resize(pixels.astype(np.float32, copy=False), (width, height), interpolation=method), np.float32
+    )
 
 
 def darkness(gray: Floats, widest_stroke: int) -> Floats:

@@ -39,7 +39,7 @@ class Band:
 def turned(points: NDArray[np.float64], angle: float) -> NDArray[np.float64]:
     """Points `[N, 2]` turned clockwise, as seen with y pointing down."""
     cos, sin = math.cos(angle), math.sin(angle)
-    return points @ np.array([[cos, sin], [-sin, cos]])
+    return points @ np.array([[cos, sin], [-sin, cos]], np.float64)
 
 
 def cut_band(pixels: Gray, band: Band, light_ink: bool = False) -> tuple[Floats, float]:

@@ -49,7 +49,11 @@ def likely_texts(frames: Floats, pattern: Pattern | None = None) -> dict[str, fl
 
     was_silent = False
     for blank, *characters in frames.tolist():
-        heard = [(ALPHABET[index], p) for index, p in enumerate(characters) if p > NEGLIGIBLE] if blank < 1 - NEGLIGIBLE else []
+        heard = (
+            [(ALPHABET[index], p) for index, p in enumerate(characters) if p > NEGLIGIBLE]
+            if blank < 1 - NEGLIGIBLE
+            else []
+        )
         if was_silent and not heard:
             continue
         was_silent = not heard
@@ -62,7 +66,9 @@ def likely_texts(frames: Floats, pattern: Pattern | None = None) -> dict[str, fl
                     after_character[text] += by_character * p
                 if is_viable(text + character):
                     after_character[text + character] += (by_blank if is_repeat else by_blank + by_character) * p
-        merged = {text: (after_blank.get(text, 0.0), after_character.get(text, 0.0)) for text in after_blank | after_character}
+        merged = {
+            text: (after_blank.get(text, 0.0), after_character.get(text, 0.0)) for text in after_blank | after_character
+        }
         beam = dict(nlargest(BEAM, merged.items(), key=lambda item: item[1][0] + item[1][1]))
     return {text: sum(ways) for text, ways in beam.items()}
 

@@ -53,7 +53,9 @@ def find_spans(stretch: Stretch, view: View) -> list[Span]:
     if not signs:
         return [Span(view.band.left, view.band.right)]
     gaps = [(after.left - before.right) / stretch.height for before, after in pairwise(signs)]
-    between_digits = [gap for gap, pair in zip(gaps, pairwise(signs), strict=True) if all(s.character.isdigit() for s in pair)]
+    between_digits = [
+        gap for gap, pair in zip(gaps, pairwise(signs), strict=True) if all(s.character.isdigit() for s in pair)
+    ]
     usual = max(sorted(between_digits)[len(between_digits) // 3], 0) if between_digits else 0
 
     spans, start, touches = [], view.band.left, False

@@ -75,7 +75,9 @@ def _rows(glyphs: Glyphs) -> list[list[int]]:
         misses = np.abs(levels[:count] - y) / taller
         distances = (x - ends[:count]) / taller
         allowed = np.clip(0.55 + 0.12 * distances, 0, 0.85)
-        costs = np.where((misses < allowed) & (taller < 3.5 * shorter), misses + 0.02 * np.minimum(distances, 15), np.inf)
+        costs = np.where(
+            (misses < allowed) & (taller < 3.5 * shorter), misses + 0.02 * np.minimum(distances, 15), np.inf
+        )
         if count and np.isfinite(costs.min()):
             row = int(costs.argmin())
             rows[row].append(index)

@@ -26,7 +26,9 @@ def choose_models(runs: Iterable[str | os.PathLike[str]]) -> dict[str, Path]:
     for run in map(Path, runs):
         held = {task: path for task in FILE_NAMES if (path := model_file(run, task)).is_file()}
         if not held:
-            raise InkdigitError(f"{run} is not a finished reader or finder run. A classifier goes to `inkdigit predict`.")
+            raise InkdigitError(
+                f"{run} is not a finished reader or finder run. A classifier goes to `inkdigit predict`."
+            )
         if twice := held.keys() & chosen.keys():
             raise InkdigitError(f"Two runs hold a {FILE_NAMES[twice.pop()]}; give one.")
         chosen |= held

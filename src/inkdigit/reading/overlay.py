@@ -19,7 +19,9 @@ def draw_overlay(source: Source, reading: Reading) -> Image.Image:
         left, top, right, bottom = (side * scale for side in number.box)
         size = max(12, min(0.4 * min(bottom - top, 1.5 * (right - left)), max(image.size) / 24))
         pad, colour, font = size / 5, COLOURS[number.status], ImageFont.load_default(round(size))
-        draw.rectangle((left - pad, top - pad, right + pad, bottom + pad), outline=colour, width=max(2, round(size / 10)))
+        draw.rectangle(
+            (left - pad, top - pad, right + pad, bottom + pad), outline=colour, width=max(2, round(size / 10))
+        )
         label = f"{number.text}{'?' if number.status == 'unsure' else ''}  {int(number.confidence * 100)}%"
         width, height = font.getlength(label) + 2 * pad, size + pad
         x, y = max(min(left - pad, image.width - width), 0), max(top - pad - height, 0)

@@ -49,7 +49,9 @@ class Pattern:
 
     def step(self, states: States, character: str) -> States:
         """The states after one more character. None are left if no match begins this way."""
-        return frozenset(after for state in states for after in self._follow[state] if character in self._accepts[after])
+        return frozenset(
+            after for state in states for after in self._follow[state] if character in self._accepts[after]
+        )
 
     def fits(self, text: str) -> bool:
         states = self.START
@@ -103,7 +105,9 @@ class Pattern:
         if not (single := SINGLE.match(self._text, self._at)):
             character = self._text[self._at]
             hints = {".": r"write \. for a point", "d": r"write \d, and put the pattern in single quotes"}
-            raise self._refusal(hints.get(character, f"{self._text[self._at :]} does not start with a digit, mark or group"))
+            raise self._refusal(
+                hints.get(character, f"{self._text[self._at :]} does not start with a digit, mark or group")
+            )
         self._at = single.end()
         try:
             self._accepts.append("".join(re.findall(single[0], DIGITS + MARKS)))

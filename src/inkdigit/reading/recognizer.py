@@ -51,7 +51,7 @@ def _view(pixels: Gray, stretch: Stretch, model: Model, margin: float, widening:
     margin *= bottom - top
     left, right = glyphs.boxes[:, 0].min() - before, glyphs.boxes[:, 2].max() + after
     band = Band(left, top - margin, right, bottom + margin, stretch.angle, widening)
-    ink, contrast = cut_band(pixels, band, light_ink=np.average(glyphs.is_light, weights=glyphs.scores) > 0.5)
+    ink, contrast = cut_band(pixels, band, light_ink=float(np.average(glyphs.is_light, weights=glyphs.scores)) > 0.5)
     logits = model(ink[None])[0, :, 0].T.reshape(-1, 1 + len(ALPHABET))
     odds = np.exp(logits - logits.max(1, keepdims=True))
     return View(band, odds / odds.sum(1, keepdims=True), contrast)

@@ -1,8 +1,8 @@
 """Turn a read page into results, with boxes in the pixels of the user's picture."""
 
 import math
+from difflib import SequenceMatcher
 from itertools import groupby
-from os.path import commonprefix
 
 import numpy as np
 
@@ -55,7 +55,9 @@ def _number(found: Found, row: int, page: Page, picture: Picture) -> Number:
         runners_up=tuple(Alternative(other, round(p, 4)) for other, p in others[:RUNNERS_UP] if p >= 1e-4),
         characters=tuple(
             Character(character, Box(*box), round(confidence, 4))
-            for character, box, confidence in zip(text, boxes.tolist(), _character_confidences(decision, others), strict=False)
+            for character, box, confidence in zip(
+                text, boxes.tolist(), _character_confidences(decision, others), strict=False
+            )
         ),
     )
 
@@ -74,9 +76,8 @@ def _character_confidences(decision: Decision, others: list[tuple[str, float]]) 
     text = decision.text
     confidences = [decision.confidence] * len(text)
     for other, p in others:
-        head, tail = len(commonprefix([text, other])), len(commonprefix([text[::-1], other[::-1]]))
-        for index, character in enumerate(text):
-            if index < head or index >= len(text) - tail or (len(other) == len(text) and other[index] == character):
+        for start, _, length in SequenceMatcher(None, text, other, autojunk=False).get_matching_blocks():
+            for index in range(start, start + length):
                 confidences[index] += p
     return [min(confidence, 1.0) for confidence in confidences]
 

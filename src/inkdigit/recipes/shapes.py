@@ -9,7 +9,10 @@ from inkdigit.recipes.recipe import Recipe
 SIDE = 128  # the reader's networks take any width; shapes are shown for this one
 READER_SHAPES = {
     "read": ((1, contract.LINE_HEIGHT, SIDE), (contract.LINE_OUTPUTS, 1, SIDE // contract.LINE_STRIDE)),
-    "find": ((1, SIDE, SIDE), (contract.FINDER_OUTPUTS, SIDE // contract.FINDER_STRIDE, SIDE // contract.FINDER_STRIDE)),
+    "find": (
+        (1, SIDE, SIDE),
+        (contract.FINDER_OUTPUTS, SIDE // contract.FINDER_STRIDE, SIDE // contract.FINDER_STRIDE),
+    ),
 }
 
 

@@ -22,7 +22,9 @@ def surround(shape: tuple[int, ...], keep: tuple[float, ...], rng: random.Random
     if rng.random() < 0.5:  # the edges of the pages underneath
         for step in range(1, rng.randint(2, 4)):
             edge = (corners - (step * rng.uniform(2, 5), 0)).astype(np.int32)
-            cv2.line(outside, tuple(edge[0].tolist()), tuple(edge[3].tolist()), (rng.randint(20, 160),), rng.randint(1, 3))
+            cv2.line(
+                outside, tuple(edge[0].tolist()), tuple(edge[3].tolist()), (rng.randint(20, 160),), rng.randint(1, 3)
+            )
     texture = rng.uniform(0.4, 1) + rng.choice((0, 0.02, 0.1)) * noise(rng, shape, rng.uniform(2, 12))
     return np.asarray(np.clip(outside / np.float32(255) * texture, 0, 1), np.float32)
 

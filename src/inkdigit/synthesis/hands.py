@@ -31,7 +31,9 @@ class Hand:
         self._own: dict[str, Points] = {}
         self._sloppiness = 0 if self.is_print else rng.uniform(0.3, 1.3)
         self._width = math.exp(rng.gauss(0, 0.1) if self.is_solid else rng.gauss(0.03, 0.22))
-        self._slant = rng.choice((0, 0, 0, 0.2)) if self.is_print else rng.choice((0, 0.1, 0.2, 0.45)) + rng.gauss(0, 0.13)
+        self._slant = (
+            rng.choice((0, 0, 0, 0.2)) if self.is_print else rng.choice((0, 0.1, 0.2, 0.45)) + rng.gauss(0, 0.13)
+        )
         self.gap = rng.choices((-0.02, 0.07, 0.16, 0.3, 0.6, 1.0), (12, 26, 28, 17, 11, 6))[0] * rng.uniform(0.7, 1.3)
         if self.is_print:
             self.gap = max(self.gap, 0.07)
@@ -107,7 +109,9 @@ class Hand:
         new_y = y + amount * rng.gauss(0, 0.055) * np.sin(math.pi * y) + amount * rng.gauss(0, 0.1) * (x - 0.3)
         new_y += amount * rng.gauss(0, 0.025) * np.sin(rng.uniform(4, 9) * x + rng.uniform(0, 7))
         new_x = (x - 0.3) * (math.exp(amount * rng.gauss(0, 0.12)) + amount * rng.gauss(0, 0.2) * (y - 0.5))
-        new_x += amount * (rng.gauss(0, 0.09) * y + rng.gauss(0, 0.03) * np.sin(rng.uniform(3, 8) * y + rng.uniform(0, 7)))
+        new_x += amount * (
+            rng.gauss(0, 0.09) * y + rng.gauss(0, 0.03) * np.sin(rng.uniform(3, 8) * y + rng.uniform(0, 7))
+        )
         return new_x, new_y
 
     def _spoilt(self, glyph: Written) -> Written:
@@ -141,7 +145,9 @@ class Hand:
             return curve((0, y), (reach, y - reach), (reach * rng.uniform(0.5, 2), y + rng.gauss(0, 0.015)))
         if character == ",":
             top, length = rng.uniform(0.78, 0.97), rng.uniform(0.22, 0.45)
-            return curve((0.1, top), (rng.uniform(0.07, 0.14), top + length / 2), (rng.uniform(-0.05, 0.08), top + length))
+            return curve(
+                (0.1, top), (rng.uniform(0.07, 0.14), top + length / 2), (rng.uniform(-0.05, 0.08), top + length)
+            )
         y, length = rng.gauss(0.53, 0.1), rng.uniform(0.28, 0.8)
         dash = curve((0, y), (length / 2, y + rng.gauss(0, 0.015)), (length, y + rng.gauss(-0.02, 0.04)))
         if character == "-":

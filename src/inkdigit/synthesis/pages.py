@@ -63,7 +63,9 @@ def _glyph_size(rng: random.Random) -> float:
     return math.exp(rng.uniform(math.log(low), math.log(high)))
 
 
-def _place(patch: Patch, scene: Scene, left: int, top: int, rng: random.Random, turned_share: float = 0) -> tuple[int, ...]:
+def _place(
+    patch: Patch, scene: Scene, left: int, top: int, rng: random.Random, turned_share: float = 0
+) -> tuple[int, ...]:
     turns, is_light = rng.randint(1, 3) if rng.random() < turned_share else 0, rng.random() < 0.2
     scene = scene.turned(turns)
     pixels = scene.pixels[: PATCH - top, : PATCH - left].astype(np.float32)
@@ -84,7 +86,9 @@ def make_page(stock: Stock, rng: random.Random, side: int, size: float) -> Scene
     hand = Hand(stock, rng, is_wordy)
     pen = Pen(rng, hand.is_solid)
     longest = rng.choice((1, 1, 2, 3))
-    row_pitch = size * (rng.uniform(1.4, 2.8) if layout == "table" else rng.choice((1.25, 1.6, 2, 3)) * rng.uniform(1, 1.2))
+    row_pitch = size * (
+        rng.uniform(1.4, 2.8) if layout == "table" else rng.choice((1.25, 1.6, 2, 3)) * rng.uniform(1, 1.2)
+    )
     column_pitch = size * (longest * (0.8 + max(hand.gap, 0)) + rng.uniform(0.6, 2))
     rows = np.arange(-rng.uniform(0, row_pitch), side, row_pitch)
     columns = np.arange(-rng.uniform(0, column_pitch), side, column_pitch)
@@ -130,7 +134,10 @@ def _rule(sheet: Sheet, layout: str, rows: np.ndarray, columns: np.ndarray, tilt
         sheet.fade_ruling()
         rows = columns = np.arange(0, sheet.width, max(sheet.size * rng.uniform(0.6, 1.4), 3))
     elif layout == "ruled":
-        rows, columns = rows - rng.uniform(0, 0.6) * (rows[1] - rows[0] - sheet.size if len(rows) > 1 else 0), columns[:0]
+        rows, columns = (
+            rows - rng.uniform(0, 0.6) * (rows[1] - rows[0] - sheet.size if len(rows) > 1 else 0),
+            columns[:0],
+        )
     wobble = rng.choice((0, 0, 0.02))  # ruled by hand
     for y in rows:
         sheet.rule_across(y, tilt + rng.gauss(0, wobble))

@@ -28,7 +28,9 @@ class Inked:
 class Pen:
     def __init__(self, rng: random.Random, solid: bool) -> None:
         self._rng = rng
-        self._pixels = rng.choice((1, 1, 2, 3)) if solid else rng.choices(range(2, 13), (17, 22, 20, 13, 9, 6, 4, 3, 2, 2, 1))[0]
+        self._pixels = (
+            rng.choice((1, 1, 2, 3)) if solid else rng.choices(range(2, 13), (17, 22, 20, 13, 9, 6, 4, 3, 2, 2, 1))[0]
+        )
         self._tip = self._make_tip(is_nib=not solid and self._pixels > 3 and rng.random() < 0.25)
         self._is_hollow = rng.random() < (0.07 if self._pixels > 8 else 0.01 if solid else 0)
         self._pressure = 0 if solid else rng.choice((0, 0.1, 0.2, 0.3))

@@ -64,7 +64,7 @@ class Sheet:
         self._line([(x, y), (x + rng.gauss(0, reach), y + rng.gauss(0, reach / 2))], rng.randint(60, 255))
 
     def finished(self) -> NDArray[np.float32]:
-        return np.maximum(self.ink, self._ruling * np.float32(1 / 255))
+        return np.asarray(np.maximum(self.ink, self._ruling * np.float32(1 / 255)))
 
     def _line(self, ends: list[tuple[float, float]], shade: int) -> None:
         start, end = ((round(x * 2**FRACTION_BITS), round(y * 2**FRACTION_BITS)) for x, y in ends)

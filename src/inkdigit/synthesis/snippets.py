@@ -28,7 +28,10 @@ class Scene:
 
     def turned(self, quarter_turns: int) -> "Scene":
         """Turned anticlockwise."""
-        pixels, boxes = turn_picture(self.pixels, quarter_turns), turn_boxes(self.boxes, self.pixels.shape, quarter_turns)
+        pixels, boxes = (
+            turn_picture(self.pixels, quarter_turns),
+            turn_boxes(self.boxes, self.pixels.shape, quarter_turns),
+        )
         return Scene(pixels, self.labels, boxes)
 
 
@@ -52,7 +55,9 @@ def make_snippet(stock: Stock, rng: random.Random, size: float, text: str | None
     if rng.random() < 0.18:
         _add_neighbour(sheet, pen.draw(hand, texts.digits(rng, len(text)), size), rng)
     for _ in range(rng.choice((0, 0, 0, 0, 1, 3))):
-        speck_y = rng.uniform(0, top + 0.2 * size) if rng.random() < 0.6 else height - rng.uniform(0, bottom - 0.2 * size)
+        speck_y = (
+            rng.uniform(0, top + 0.2 * size) if rng.random() < 0.6 else height - rng.uniform(0, bottom - 0.2 * size)
+        )
         sheet.speck(rng.uniform(0, width), speck_y, size * 0.04)
     keep = (left - 0.2 * size, top - 0.2 * size, width - right + 0.2 * size, height - bottom + 0.2 * size)
     border = surround((height, width), keep, rng) if rng.random() < 0.1 else None
@@ -75,7 +80,10 @@ def _add_ruling(sheet: Sheet, rng: random.Random) -> None:
         gaps = zip(sheet.boxes[:-1, 2], sheet.boxes[1:, 0], strict=True)
         walls = [a + (b - a) * rng.uniform(0.3, 0.7) for a, b in gaps if b - a > 0.3 * size]
         is_comb = rng.random() < 0.25
-        ends = sheet.boxes[:, 0].min() - size * rng.uniform(0.1, 0.7), sheet.boxes[:, 2].max() + size * rng.uniform(0.1, 0.7)
+        ends = (
+            sheet.boxes[:, 0].min() - size * rng.uniform(0.1, 0.7),
+            sheet.boxes[:, 2].max() + size * rng.uniform(0.1, 0.7),
+        )
         for x in (*ends, *walls):
             sheet.rule((x, bottom - 0.4 * size if is_comb else top), (x + tilt * size, bottom))
         for y in (bottom,) if is_comb else (top, bottom):

@@ -28,7 +28,9 @@ class Stock:
         sets = [from_bitmaps(digits.images, map(str, digits.labels)), drawn_shapes()]
         sets += map(load_glyph_set, _files(glyphs, GLYPH_SUFFIXES))
         faces = [("print" in path.parent.name.lower(), Font(path)) for path in _files(fonts, FONT_SUFFIXES)]
-        return cls(sets, [f for is_print, f in faces if not is_print], [Font(), *(f for is_print, f in faces if is_print)])
+        return cls(
+            sets, [f for is_print, f in faces if not is_print], [Font(), *(f for is_print, f in faces if is_print)]
+        )
 
     def __str__(self) -> str:
         glyphs = sum(len(tracers) for glyph_set in self.sets for tracers in glyph_set.values())

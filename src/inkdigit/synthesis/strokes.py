@@ -37,7 +37,8 @@ def thinned(mask: Gray) -> Gray:
     while (count := cv2.countNonZero(mask)) != before:
         before = count
         for table in _THINNING:
-            mask = mask & cv2.LUT(cv2.filter2D(mask, -1, _NEIGHBOUR_BITS, borderType=cv2.BORDER_CONSTANT), table)
+            neighbours = cv2.filter2D(mask, -1, _NEIGHBOUR_BITS, borderType=cv2.BORDER_CONSTANT)
+            mask = mask & np.asarray(cv2.LUT(neighbours, table), np.uint8)
     return mask
 
 

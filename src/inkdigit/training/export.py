@@ -12,7 +12,7 @@ from inkdigit.training.runs import copy_tensors
 
 
 def to_onnx(network: nn.Module, example: torch.Tensor, free_axes: dict[int, str], metadata: dict[str, str]) -> bytes:
-    """Unoptimised, so that every weight keeps its name and can be trained further; ONNX Runtime optimises on loading."""
+    """Unoptimised, so that every weight keeps its name and can be trained further. ONNX Runtime optimises it."""
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
@@ -24,7 +24,7 @@ def to_onnx(network: nn.Module, example: torch.Tensor, free_axes: dict[int, str]
     # The exporter's notes hold stack traces, with the paths of the machine that trained.
     graph = model.graph
     for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
-        del part.metadata_props[:]
+        del part.metadata_props[:]  # type: ignore[attr-defined]
     for key, value in metadata.items():
         model.metadata_props.add(key=key, value=value)
     content: bytes = model.SerializeToString()

@@ -72,7 +72,9 @@ class Run:
             return run
         path = Path(run)
         if not (path / RECORD).is_file():
-            raise InkdigitError(f"{path} is not a run: " + (f"it has no {RECORD}." if path.exists() else "no such folder."))
+            raise InkdigitError(
+                f"{path} is not a run: " + (f"it has no {RECORD}." if path.exists() else "no such folder.")
+            )
         try:
             content = (path / RECORD).read_bytes()
             if (number := _FormatOnly.model_validate_json(content).format) > FORMAT:

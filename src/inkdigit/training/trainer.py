@@ -148,7 +148,9 @@ def _identity(recipe: Recipe, record: RunRecord) -> dict[str, object]:
     return recipe.resolved() | record.model_dump(include={"seed", "data", "device", "started_from"})
 
 
-def _train_to_end(run: Run, task: Task, device: torch.device, weights: Weights | None, on_progress: Callable[[Progress], None]) -> Run:
+def _train_to_end(
+    run: Run, task: Task, device: torch.device, weights: Weights | None, on_progress: Callable[[Progress], None]
+) -> Run:
     checkpoint = run.path / runs.CHECKPOINT
     with repeatable(device, run.record.seed, run.record.threads):
         started = time.perf_counter()

@@ -46,7 +46,7 @@ class ClassifyTask:
     def conclude(self, network: nn.Module, folder: Path) -> dict[str, float]:
         figures = {"test_accuracy": _score(*self._logits_and_labels(network, self._dataset.test)).accuracy}
         if self._recipe.label_smoothing:
-            # Smoothing teaches a network to say 90% where it is right 99.9% of the time; dividing its logits mends that.
+            # Smoothing teaches a network to say 90% where it is right 99.9% of the time; scaling mends that.
             logits, labels = self._logits_and_labels(network, self._dataset.validation[:CALIBRATION_IMAGES])
             figures["temperature"] = min(TEMPERATURES, key=lambda value: _score(logits / value, labels).loss)
         return figures

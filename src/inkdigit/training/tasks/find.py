@@ -42,7 +42,8 @@ class FindTask(MadeUpTask):
         details = (
             0.7 * functional.smooth_l1_loss(said[:, OFFSET], truth[:, OFFSET], beta=0.3, reduction="none").sum(1)
             + 2 * functional.smooth_l1_loss(said[:, LOG_SIZE], truth[:, LOG_SIZE], beta=0.1, reduction="none").sum(1)
-            + 0.5 * functional.binary_cross_entropy_with_logits(said[:, flags], truth[:, flags], reduction="none").sum(1)
+            + 0.5
+            * functional.binary_cross_entropy_with_logits(said[:, flags], truth[:, flags], reduction="none").sum(1)
             + 0.5 * functional.cross_entropy(said[:, TURNS], truth[:, TURNS], reduction="none")
         )
         loss = (2 * presence + (details * weight).sum()) / (20 * len(logits))

@@ -27,7 +27,9 @@ class ReadTask(MadeUpTask):
         for row, strip in enumerate(strips):
             for character, (left, right) in zip(strip.text, strip.spans, strict=True):
                 middle, reach = (left + right) / 2 / FRAME_WIDTH, max(0.15 * (right - left) / FRAME_WIDTH, 2)
-                allowed[max(round(middle - reach), 0) : round(middle + reach), row, 1 + ALPHABET.index(character)] = True
+                allowed[max(round(middle - reach), 0) : round(middle + reach), row, 1 + ALPHABET.index(character)] = (
+                    True
+                )
         return (
             torch.from_numpy(np.stack([strip.ink for strip in strips])[:, None]),
             torch.tensor([1 + ALPHABET.index(character) for strip in strips for character in strip.text]),
@@ -44,7 +46,9 @@ class ReadTask(MadeUpTask):
         # PyTorch's CTC gradient assumes that each frame sums to 1, so normalise and add the share that was cut.
         kept = in_place.logsumexp(2, keepdim=True)
         frame_counts = torch.full((count,), len(frames))
-        ctc = nn.functional.ctc_loss(in_place - kept, characters, frame_counts, lengths, reduction="sum", zero_infinity=True)
+        ctc = nn.functional.ctc_loss(
+            in_place - kept, characters, frame_counts, lengths, reduction="sum", zero_infinity=True
+        )
         loss = (ctc - kept.sum()) / max(len(characters), 1)
         return loss, _share_read(everywhere.argmax(2), allowed, len(characters))
 

@@ -1,0 +1,63 @@
+"""Make a glyph from any picture look like MNIST: light on dark, 20 pixels in 28, centred by its mass."""
+
+import cv2
+import numpy as np
+
+from inkdigit.pictures.ink import Floats, Gray, darkness, resized
+
+GLYPH_SHARE = 20 / 28
+STROKE_SHARE = 0.115  # MNIST's usual stroke, as a share of the glyph's longer side
+WORKING_SIZE = 80
+
+
+def frame_glyph(pixels: Gray, box: tuple[float, ...], is_light: bool, size: tuple[int, int]) -> Gray:
+    """The glyph in `box` (left, top, right, bottom) as an image of `size` (height, width)."""
+    ink = _thickened(_own_ink(pixels, box, is_light))
+    x, y, width, height = cv2.boundingRect((ink > 0.3).astype(np.uint8))
+    zoom = GLYPH_SHARE * min(size[0] / height, size[1] / width)
+    small = resized(ink[y : y + height, x : x + width], round(width * zoom), round(height * zoom))
+    moments = cv2.moments(small)
+    shift_x, shift_y = (
+        round(side / 2 - moments[key] / moments["m00"]) for side, key in zip(size[::-1], ("m10", "m01"), strict=True)
+    )
+    framed = cv2.warpAffine(small, np.array([[1, 0, shift_x], [0, 1, shift_y]], np.float32), size[::-1])
+    return np.asarray(np.rint(framed * (255 / framed.max())), np.uint8)
+
+
+def _own_ink(pixels: Gray, box: tuple[float, ...], is_light: bool) -> Floats:
+    """Ink from 0 to 1 around the box, without the strokes that mostly lie outside it."""
+    left, top, right, bottom = box
+    side = max(right - left, bottom - top)
+    x, y = max(int(left - side / 5), 0), max(int(top - side / 5), 0)
+    region, zoom = pixels[y : int(bottom + side / 5) + 1, x : int(right + side / 5) + 1], WORKING_SIZE / side
+    gray = resized(region, round(region.shape[1] * zoom), round(region.shape[0] * zoom))
+    gray = 255 - gray if is_light else gray
+    rim = WORKING_SIZE // 4
+    ink = darkness(np.pad(gray, rim, constant_values=np.percentile(gray, 75)), WORKING_SIZE // 2 + 1)[
+        rim:-rim, rim:-rim
+    ]
+    inside = np.zeros(ink.shape, bool)
+    x0, y0, x1, y1 = np.maximum((np.array(box) - (x, y, x, y)) * zoom + (-4, -4, 4, 4), 0).astype(int)
+    inside[y0:y1, x0:x1] = True
+
+    level, _ = cv2.threshold(np.asarray(ink[inside] * (255 / max(ink.max(), 1)), np.uint8), 0, 255, cv2.THRESH_OTSU)
+    level = max(level * ink.max() / 255, 0.5)
+    count, parts = cv2.connectedComponents((ink > 0.8 * level).astype(np.uint8))
+    within, areas = np.bincount(parts[inside], minlength=count), np.bincount(parts.ravel(), minlength=count)
+    within[0] = 0
+    is_own = (within > 0.6 * areas) & (within > 0.04 * within.max())
+    own = is_own[parts] if is_own.any() else inside
+    return np.asarray(np.clip((ink / level - 0.75) * 2, 0, 1) * own, np.float32)
+
+
+def _thickened(ink: Floats) -> Floats:
+    """A hairline would all but vanish at 20 pixels."""
+    mask = (ink > 0.3).astype(np.uint8)
+    outline = sum(
+        cv2.arcLength(contour, True) for contour in cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
+    )
+    missing = round(STROKE_SHARE * WORKING_SIZE - 2 * int(mask.sum()) / max(outline, 1))
+    if missing < 1:
+        return ink
+    pen = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (missing | 1, missing | 1))
+    return np.asarray(cv2.dilate(np.pad(ink, missing), pen), np.float32)

@@ -1,0 +1,61 @@
+"""Test pictures, written with MNIST's test digits by other code than that which trains the reader."""
+
+import io
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont, ImageOps
+
+from inkdigit.datasets.mnist import load_mnist_test
+
+HEIGHT = 60
+CLEAR_EXAMPLES = {"0": 3, "1": 2, "2": 1, "3": 30, "4": 4, "5": 15, "6": 21, "7": 0, "8": 110, "9": 12}
+
+
+def glyph(character):
+    """Light ink on dark, cropped to its sides, with room below the line."""
+    ink = Image.new("L", (2 * HEIGHT, 3 * HEIGHT // 2))
+    if character.isdigit():
+        digit = Image.fromarray(load_mnist_test().images[CLEAR_EXAMPLES[character]])
+        digit = digit.crop(digit.getbbox())
+        ink.paste(digit.resize((digit.width * HEIGHT // digit.height, HEIGHT), Image.Resampling.BICUBIC))
+    elif character == " ":
+        return Image.new("L", (HEIGHT, ink.height))
+    else:
+        strokes = {".": [(4, 54), (6, 60)], ",": [(14, 52), (12, 64), (4, 76)], "-": [(0, 32), (30, 30)]}
+        ImageDraw.Draw(ink).line(strokes[character], 255, 7)
+    left, _, right, _ = ink.getbbox()
+    return ink.crop((left, 0, right, ink.height))
+
+
+def ink_of(text, gap=12, margin=40):
+    rows = [[glyph(character) for character in row] for row in text.split("\n")]
+    width = max(sum(part.width + gap for part in row) - gap for row in rows)
+    ink = Image.new("L", (width + 2 * margin, (2 * len(rows) - 1) * HEIGHT + 2 * margin))
+    for index, row in enumerate(rows):
+        x = margin
+        for part in row:
+            ink.paste(255, (x, margin + 2 * HEIGHT * index), part)
+            x += part.width + gap
+    return ink
+
+
+def written(text, **spacing):
+    """Black on white."""
+    return ImageOps.invert(ink_of(text, **spacing))
+
+
+def printed(text, size=48):
+    picture = Image.new("L", (size * len(text), 2 * size), 255)
+    ImageDraw.Draw(picture).text((size / 2, size / 3), text, 0, ImageFont.load_default(size))
+    return picture
+
+
+def encoded(image, format="PNG", **options):
+    content = io.BytesIO()
+    image.save(content, format, **options)
+    return content.getvalue()
+
+
+def shadowed(image):
+    light = np.where(np.arange(image.width) < image.width // 2, 0.45, 1) * np.linspace(0.7, 1, image.height)[:, None]
+    return Image.fromarray((np.asarray(image) * light).astype(np.uint8))
