@@ -14,7 +14,8 @@ from inkdigit.reading.patterns import Pattern
 from inkdigit.reading.recognizer import View
 
 OK_CONFIDENCE = 0.93
-LETTER_PRIOR = 0.3  # people bring numbers, so a glyph that could be either is more likely a digit
+# A glyph that could be either is more likely a digit than a letter or a crossing-out, above all among other digits.
+LETTER_PRIOR, LETTER_AMONG_DIGITS_PRIOR, STRUCK_PRIOR = 0.5, 0.02, 0.1
 MISFIT_PRIOR = 0.1  # how much less likely a text is taken to be if it breaks the pattern
 LEAST_FIT = 0.01  # below this, the writing is reported as it stands
 
@@ -27,6 +28,7 @@ class Decision:
     chances: dict[str, float]
     confidence: float
     objection: str | None
+    presence: float  # how strongly both networks hold that this is a number at all
     evidence: tuple[float, ...]
 
     @property
@@ -41,13 +43,14 @@ CROSSED_OUT = "crossed out"
 def decide(stretch: Stretch, views: list[View], span: Span, pattern: Pattern | None) -> Decision | None:
     """None if the span holds no number."""
     said = _averaged(views, span, None)
-    weights = {text: p * (LETTER_PRIOR if LETTER in text else 1) for text, p in said.items()}
-    total = sum(weights.values()) + max(1 - sum(said.values()), 0)
+    weights = {text: p * _prior(text) for text, p in said.items()}
+    total = max(sum(weights.values()), 1e-30) / max(sum(said.values()), 1e-30)  # what the beam dropped keeps its share
     chances, clean = defaultdict[str, float](float), defaultdict[str, float](float)
     for text, weight in weights.items():
         chances[tidy(text)] += weight / total
         clean[tidy(text)] += weight / total * (LETTER not in text and STRUCK not in text)
     is_struck = sum(weight for text, weight in weights.items() if STRUCK in text) > total / 2
+    presence = 1 if is_struck else 1 - chances[""]
     if chances.pop("", 0) > 0.6 and not is_struck:
         return None
 
@@ -68,7 +71,14 @@ def decide(stretch: Stretch, views: list[View], span: Span, pattern: Pattern | N
     text = next(iter(ranked), "")
     evidence = _evidence(clean[text], text, stretch, span)
     confidence = calibrated(evidence)
-    return Decision(span, ranked, min(confidence, 0.5) if objection else confidence, objection, evidence)
+    return Decision(
+        span, ranked, min(confidence, 0.5) if objection else confidence, objection, presence * evidence[-1], evidence
+    )
+
+
+def _prior(text: str) -> float:
+    letter_prior = LETTER_AMONG_DIGITS_PRIOR if tidy(text) else LETTER_PRIOR
+    return (letter_prior if LETTER in text else 1) * (STRUCK_PRIOR if STRUCK in text else 1)
 
 
 def tidy(text: str) -> str:

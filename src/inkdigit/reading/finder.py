@@ -12,12 +12,14 @@ from inkdigit.reading.contract import CELL, FINDER_STRIDE
 from inkdigit.reading.glyphs import Glyphs, Numbers
 from inkdigit.reading.models import Model
 from inkdigit.reading.overlaps import without_overlaps
+from inkdigit.reading.strays import without_strays
 
 FINEST_PIXELS = 2_200_000  # print of 10 points on A4 is then 14 pixels high
-LARGEST_ZOOM = 1.5
+LARGEST_ZOOM, ENLARGED_PIXELS = 1.5, 100_000  # a picture this small may hold digits of 8 pixels
 LEAST_SCORE = 0.3
-TILE, MARGIN = 384, 32
-SEARCHED_WHOLE = 40_000  # pixels; on a level this small, looking for blank parts would save nothing
+TILE, MARGIN = 320, 24
+SEARCHED_WHOLE = 25_000  # pixels; on a level this small, looking for blank parts would save nothing
+OUTLINE_PER_SIDE = 30
 LEAST_DETAIL = 6  # gray levels
 
 
@@ -28,17 +30,17 @@ def find_glyphs(pixels: Gray, model: Model) -> Glyphs:
         to_picture = np.tile(np.divide(pixels.shape[::-1], level.shape[::-1]), 2)
         # What the level just before found is searched once more, in case it was a block of small writing.
         settled = Glyphs.joined(found[:-1])
-        explained = settled.boxes[settled.scores > 0.7] / to_picture
+        explained = settled.boxes[settled.scores > 0.85] / to_picture
         here = Glyphs.joined([_search(level, tile, model) for tile in _tiles(level, explained)])
         found.append(here.moved_to(here.boxes * to_picture))
-    return without_overlaps(Glyphs.joined(found))
+    return without_overlaps(without_strays(Glyphs.joined(found), pixels))
 
 
 def _ladder(pixels: Gray) -> list[Floats]:
     """The picture at its finest useful scale, then halved until a glyph that fills it is small enough."""
     height, width = pixels.shape
     zoom = min(LARGEST_ZOOM, math.sqrt(FINEST_PIXELS / pixels.size))
-    if pixels.size > SEARCHED_WHOLE * 10:  # too large for enlarging to reveal anything
+    if pixels.size > ENLARGED_PIXELS:
         zoom = 1 if zoom > 0.9 else max(zoom, 0.5)
     zoom = max(zoom, 1.2 * contract.TYPICAL_SIZE / max(height, width))
     levels = [resized(pixels, round(width * zoom), round(height * zoom))]
@@ -52,10 +54,14 @@ def _tiles(level: Floats, explained: Numbers) -> Iterator[tuple[int, int, int, i
     if level.size <= SEARCHED_WHOLE:
         yield 0, 0, level.shape[1], level.shape[0]
         return
-    detail = np.asarray(cv2.absdiff(level, cv2.blur(level, (7, 7))) > LEAST_DETAIL, np.uint8)
+    sharpness = cv2.absdiff(level, cv2.blur(level, (7, 7)))
+    # Detail must stand out from the paper's grain, which the typical pixel shows.
+    detail = np.asarray(sharpness > LEAST_DETAIL + 4 * np.median(sharpness[::9, ::9]), np.uint8)
     slack = 0.12 * (explained[:, 2:] - explained[:, :2]).max(1, keepdims=True)
     for left, top, right, bottom in np.maximum(explained + slack * (-1, -1, 1, 1), 0).astype(int):
-        detail[top:bottom, left:right] = 0
+        # A glyph's outline grows with its side; more detail than that is smaller writing.
+        if np.count_nonzero(inside := detail[top:bottom, left:right]) < OUTLINE_PER_SIDE * max(inside.shape):
+            inside[:] = 0
     for top in range(0, level.shape[0], TILE):
         for left in range(0, level.shape[1], TILE):
             tile = detail[top : top + TILE, left : left + TILE]

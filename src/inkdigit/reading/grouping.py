@@ -82,8 +82,8 @@ def _signs(stretch: Stretch, view: View) -> list[_Sign]:
         left, _, right, _ = character_box(spike.character, x, stretch)
         if spike.character.isdigit():  # a 1 takes less ink than room
             left, right = min(left, x - 0.25 * stretch.height), max(right, x + 0.25 * stretch.height)
-        in_word = sum(other.character == LETTER for other in spikes[max(index - 1, 0) : index + 2]) > 1
-        is_letter = spike.character == LETTER and (in_word or spike.probability > 0.95)
+        nearby = sum(other.probability for other in spikes[max(index - 1, 0) : index + 2] if other.character == LETTER)
+        is_letter = spike.character == LETTER and (nearby > 1.7 or spike.probability > 0.98)
         if spike.character in MARKS and signs and signs[-1].is_letter:  # "No. 5" is not 0.5
             is_letter = spike.character != "-" or left - signs[-1].right < WORD_SPACE * stretch.height
         signs.append(_Sign(spike.character, x, left, right, is_letter))

@@ -2,29 +2,33 @@
 
 import numpy as np
 
-from inkdigit.reading.glyphs import Glyphs, Numbers
+from inkdigit.reading.glyphs import Glyphs
 
-# A loop of a large 6 can look like a small 0, so of two equally sure boxes the larger wins.
-BONUS_FOR_DOUBLE_SIZE = 0.1
+# A loop of a large 6 can look like a small 0, so a larger box wins even if it is this much less sure.
+ALLOWANCE_FOR_LARGER = 0.15
 
 
 def without_overlaps(glyphs: Glyphs) -> Glyphs:
     # A 1 is so narrow that two boxes on it may not even touch, so no box counts as narrower than this.
     half = np.maximum(glyphs.extents, 0.3 * glyphs.sizes[:, None]) / 2
-    low, high, areas, sizes = glyphs.centres - half, glyphs.centres + half, 4 * half.prod(1), glyphs.sizes
+    low, high, areas = glyphs.centres - half, glyphs.centres + half, 4 * half.prod(1)
+    sizes, scores = glyphs.sizes, glyphs.scores
+
+    def overlapping(index: int) -> np.ndarray:
+        shared = np.maximum(np.minimum(high, high[index]) - np.maximum(low, low[index]), 0).prod(1)
+        return np.asarray(shared > 0.62 * np.minimum(areas, areas[index]))
+
     is_open, kept = np.ones(len(glyphs), bool), []
-    for index in np.argsort(-glyphs.scores - BONUS_FOR_DOUBLE_SIZE * np.log2(sizes), kind="stable"):
+    for index in np.flatnonzero(sizes > 2.5 * sizes[scores > 0.85].min(initial=np.inf)):
+        # Several sure, much smaller glyphs inside make it a block of writing.
+        is_open[index] = (overlapping(index) & (sizes < sizes[index] / 2.5) & (scores > 0.85)).sum() < 3
+    for index in np.argsort(-scores, kind="stable"):
         if not is_open[index]:
             continue
-        shared = np.maximum(np.minimum(high, high[index]) - np.maximum(low, low[index]), 0).prod(1)
-        covered = is_open & (shared > 0.62 * np.minimum(areas, areas[index]))
-        if _is_block_of_writing(sizes[index], sizes[covered], glyphs.scores[covered]):
+        rivals = is_open & overlapping(index)
+        if (rivals & (sizes > 1.4 * sizes[index]) & (scores > scores[index] - ALLOWANCE_FOR_LARGER)).any():
             is_open[index] = False
-            continue
-        is_open &= ~covered
-        kept.append(index)
+        else:
+            is_open &= ~rivals
+            kept.append(index)
     return glyphs[np.array(kept, int)]
-
-
-def _is_block_of_writing(size: float, inner_sizes: Numbers, inner_scores: Numbers) -> bool:
-    return int(((inner_sizes < size / 2) & (inner_scores > 0.75)).sum()) >= 4

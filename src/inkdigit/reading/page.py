@@ -16,6 +16,7 @@ from inkdigit.reading.recognizer import View, recognize
 
 WIDEST_GAP_WITH_PATTERN = 3  # digit heights; a pattern can tell one spread-out number from several
 UPRIGHT_LOG_ODDS = 2
+LEAST_PRESENCE = 0.3
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def _read_turned(pixels: Gray, glyphs: Glyphs, turns: int, model: Model, pattern
             continue
         views = recognize(pixels, stretch, model)
         numbers += [Found(decision, stretch, views[0]) for decision in _decisions(stretch, views, pattern)]
-    return Page(_without_strays(numbers), turns, pixels.shape)
+    return Page([found for found in numbers if found.decision.presence > LEAST_PRESENCE], turns, pixels.shape)
 
 
 def _decisions(stretch: Stretch, views: list[View], pattern: Pattern | None) -> list[Decision]:
@@ -77,7 +78,3 @@ def _decisions(stretch: Stretch, views: list[View], pattern: Pattern | None) -> 
                     decisions[start:stop] = [joined]
                     break
     return decisions
-
-
-def _without_strays(numbers: list[Found]) -> list[Found]:
-    return numbers

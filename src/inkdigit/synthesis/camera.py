@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from inkdigit.pictures.ink import Floats, Gray
-from inkdigit.synthesis.noise import noise
+from inkdigit.synthesis.noise import fibres, noise
 
 
 def photograph(ink: Floats, size: float, rng: random.Random, surround: Floats | None = None) -> Gray:
@@ -28,6 +28,8 @@ def photograph(ink: Floats, size: float, rng: random.Random, surround: Floats | 
     if rng.random() < 0.6:
         gray = np.asarray(cv2.GaussianBlur(gray, (0, 0), max(0.3, size * rng.uniform(0.005, 0.04))), np.float32)
     gray += paper * depth * rng.choice((0.005, 0.015, 0.03, 0.06)) * noise(rng, ink.shape, rng.choice((1, 1, 2)))
+    if rng.random() < 0.12:  # the paper's fibres and creases
+        gray += paper * depth * rng.uniform(0.02, 0.07) * fibres(rng, ink.shape)
     if rng.random() < 0.15:  # phones sharpen, which leaves a bright rim
         gray += rng.uniform(0.5, 1.5) * (gray - cv2.blur(gray, (5, 5)))
     picture = np.clip(gray, 0, 255).astype(np.uint8)

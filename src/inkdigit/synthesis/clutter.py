@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from inkdigit.pictures.ink import Floats, Gray
-from inkdigit.synthesis.noise import noise
+from inkdigit.synthesis.noise import fibres, noise
 
 
 def surround(shape: tuple[int, ...], keep: tuple[float, ...], rng: random.Random) -> Floats:
@@ -33,7 +33,7 @@ def scenery(shape: tuple[int, ...], rng: random.Random) -> Gray:
     """Overlapping discs, slabs, streaks and textures of all sizes, which share the statistics of photos."""
     height, width = shape
     picture = np.full(shape, rng.randint(0, 255), np.uint8)
-    kinds, largest = rng.sample(range(4), rng.randint(1, 3)), rng.choice((6, 15, 40, 80))
+    kinds, largest = rng.sample(range(5), rng.randint(1, 4)), rng.choice((6, 15, 40, 80))
     for _ in range(rng.choice((1, 3, 10, 40, 150))):
         x, y, shade = rng.randrange(width), rng.randrange(height), (rng.randint(0, 255),)
         reach = int(largest * rng.random() ** 2) + 2
@@ -46,6 +46,10 @@ def scenery(shape: tuple[int, ...], rng: random.Random) -> Gray:
         elif kind == 2:
             corners = [(x + rng.gauss(0, reach), y + rng.gauss(0, reach)) for _ in range(rng.randint(3, 9))]
             cv2.fillPoly(picture, [np.array(corners, np.int32)], shade, cv2.LINE_AA)
+        elif kind == 3:  # a shaded ball or a bowl
+            for ring in range(reach, 0, -max(reach // 4, 1)):
+                centre = x + rng.randint(-1, 1), y + rng.randint(-1, 1)
+                cv2.circle(picture, centre, ring, (rng.randint(0, 255),), -1, cv2.LINE_AA)
         else:
             dx, dy = rng.choice(((1, 0), (0, 1), (1, rng.gauss(0, 1)), (rng.gauss(0, 0.3), 1)))
             far = rng.uniform(30, 200)
@@ -56,6 +60,12 @@ def scenery(shape: tuple[int, ...], rng: random.Random) -> Gray:
         grid = np.indices(shape, np.float32)
         y_map, x_map = (axis + rng.uniform(0, 5) * noise(rng, shape, rng.uniform(6, 30)) for axis in grid)
         gray = np.asarray(cv2.remap(gray, x_map, y_map, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT), np.float32)
+    if rng.random() < 0.3:
+        gray += rng.uniform(3, 40) * fibres(rng, shape)
+    if rng.random() < 0.25:  # what repeats: windows, girders, tiles
+        tile = gray[: rng.randint(6, 30), : rng.randint(6, 30)]
+        repeated = np.tile(tile, (height // len(tile) + 1, width // tile.shape[1] + 1))[:height, :width]
+        gray = np.where(noise(rng, shape, 40) > 0, repeated, gray)
     for grain in (1, 2.5, 6, 16):
         gray += rng.choice((0, 0, 2, 6, 20)) * noise(rng, shape, grain)
     return np.clip(cv2.GaussianBlur(gray, (0, 0), rng.uniform(0.3, 1.3)), 0, 255).astype(np.uint8)

@@ -32,7 +32,9 @@ class Hand:
         self._sloppiness = 0 if self.is_print else rng.uniform(0.3, 1.3)
         self._width = math.exp(rng.gauss(0, 0.1) if self.is_solid else rng.gauss(0.03, 0.22))
         self._slant = (
-            rng.choice((0, 0, 0, 0.2)) if self.is_print else rng.choice((0, 0.1, 0.2, 0.45)) + rng.gauss(0, 0.13)
+            rng.choice((0, 0, 0, 0.2))
+            if self.is_print
+            else rng.choice((0, 0, 0.1, 0.25, 0.5)) + rng.gauss(0, rng.choice((0.04, 0.15)))
         )
         self.gap = rng.choices((-0.02, 0.07, 0.16, 0.3, 0.6, 1.0), (12, 26, 28, 17, 11, 6))[0] * rng.uniform(0.7, 1.3)
         if self.is_print:
@@ -40,6 +42,7 @@ class Hand:
         self._joins = 0 if self.is_print or self.gap > 0.4 else rng.choice((0, 0, 0, 0.2, 0.8))
         self._zero_size = 1 if self.is_print else rng.choice((1, 1, 0.85, 0.7, 0.55))
         self._zero_place = rng.random()
+        self._has_plain_one = not uses_font and rng.random() < 0.3
         self._shrink = 1 if self.is_print else rng.choice((1, 1, 1, 0.94, 1.03))
 
     def write(self, text: str, pen: float = 0) -> list[Written]:
@@ -61,7 +64,7 @@ class Hand:
             # A narrow 1 or a mark needs some air, or it would vanish into its neighbour.
             is_slight = is_mark or character == "1" or text[index + 1 : index + 2] == "1"
             advance = gap + self._sloppiness * rng.gauss(0, 0.05 + 0.15 * gap)
-            x = float(glyph.points[0].max()) + 0.7 * pen + max(advance, 0.1 if is_slight else -0.1)
+            x = float(glyph.points[0].max()) + 0.7 * pen + max(advance, 0.07 if is_slight else -0.1)
             size = max(size * self._shrink, 0.7)
         for glyph in written:
             glyph.points[0] += self._slant * (1 - glyph.points[1])
@@ -83,6 +86,8 @@ class Hand:
         lift = (1 - size) * place + self._sloppiness * rng.gauss(0, 0.055)
         if character in "79" and rng.random() < 0.12 * self._sloppiness:
             y = y * rng.uniform(1.1, 1.35)  # a tail below the line
+        if character == "1" and rng.random() < 0.15 * self._sloppiness:
+            y = y * 1.25 - rng.uniform(0, 0.25)
         points = np.array([x * (width * size**0.7), y * size + lift], np.float32)
         if label in DIGITS and label and not self.is_solid:
             return self._spoilt(Written(label, points))
@@ -90,6 +95,8 @@ class Hand:
 
     def _form(self, character: str) -> Points | None:
         """People repeat their own forms, so a hand mostly keeps the first that it picked."""
+        if character == "1" and self._has_plain_one:
+            return curve((0.3, 0), (0.3, 1))
         if character not in self._own or self._rng.random() < 0.35:
             from_font = self._writes_in_font and character.isascii()
             form = None if from_font else self._stock.handwritten(character, self._rng)
@@ -124,7 +131,7 @@ class Hand:
         elif chance < 0.09:
             again = points + np.array([[rng.gauss(0, 0.04)], [rng.gauss(0, 0.04)]], np.float32)
             points = np.concatenate([points, again], axis=1)
-        elif chance < 0.097:
+        elif chance < 0.096:
             return Written(STRUCK, np.concatenate([points, *self._strike(points)], axis=1))
         return Written(glyph.label, points) if points.size else glyph
 
@@ -133,7 +140,7 @@ class Hand:
         (left, top), (right, bottom) = points.min(1) - (0.15, 0), points.max(1) + np.array([0.15, 0])
         if rng.random() < 0.35:
             return [curve((left, top), (right, bottom)), curve((right, top), (left, bottom))]
-        turns, tilt = rng.randint(3, 8), rng.uniform(-0.3, 0.1)
+        turns, tilt = rng.randint(4, 8), rng.uniform(-0.3, 0.1)
         heights = np.linspace(top + 0.15, bottom - 0.15, turns + 1)
         ends = [((left, right)[i % 2] + rng.gauss(0, 0.05), y + tilt * (i % 2 - 0.5)) for i, y in enumerate(heights)]
         return [curve(ends[i], ends[i + 1]) for i in range(turns)]

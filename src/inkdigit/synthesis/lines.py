@@ -27,7 +27,7 @@ class Line:
 
 
 def make_line(stock: Stock, rng: random.Random) -> Line:
-    if rng.random() < 0.025:
+    if rng.random() < 0.04:
         width = rng.randint(24, 90)
         return Line(cut_band(scenery((48, width), rng), Band(0, 0, width, 48))[0], "", [])
     size = rng.choice((rng.uniform(11, 22), rng.uniform(20, 40), rng.uniform(28, 44)))
@@ -38,7 +38,7 @@ def make_line(stock: Stock, rng: random.Random) -> Line:
     height = bottom - top
     # The finder's boxes are not exact, and on an uneven row the band is taller than its digits.
     above, below = (height * rng.choice((0.12, 0.12, 0.12, 0.25)) * rng.uniform(0, 2) for _ in range(2))
-    before, after = (height * rng.uniform(0.1, 0.7) for _ in range(2))
+    before, after = (height * rng.uniform(0.1, 0.6) for _ in range(2))
     left, right = scene.boxes[:, 0].min() - before, scene.boxes[:, 2].max() + after
     band = Band(left, top - above, right, bottom + below, stretch=math.exp(rng.gauss(0.05, 0.1)))
     zoom = band.columns / (right - left)

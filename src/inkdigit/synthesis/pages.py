@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from inkdigit.pictures.ink import Floats, local_contrast
+from inkdigit.pictures.ink import Floats, local_contrast, resized
 from inkdigit.reading.contract import MARKS
 from inkdigit.synthesis import texts
 from inkdigit.synthesis.camera import photograph
 from inkdigit.synthesis.clutter import scenery, surround
 from inkdigit.synthesis.hands import Hand
+from inkdigit.synthesis.noise import noise
 from inkdigit.synthesis.pens import Inked, Pen
 from inkdigit.synthesis.sheet import Sheet
 from inkdigit.synthesis.snippets import Scene, make_snippet
@@ -41,9 +42,9 @@ def make_patch(stock: Stock, rng: random.Random) -> Patch:
     """One picture that fills the patch, or a few small ones, each prepared by itself as the reader would."""
     patch = Patch(np.zeros((PATCH, PATCH), np.float32), [])
     kind = rng.random()
-    if kind < 0.1:
+    if kind < 0.14:
         _place(patch, Scene(scenery((PATCH, PATCH), rng), "", np.zeros((0, 4))), 0, 0, rng)
-    elif kind < 0.6:
+    elif kind < 0.55:
         side = PATCH if rng.random() < 0.8 else rng.randint(30, PATCH)
         _place(patch, make_page(stock, rng, side, _glyph_size(rng)), 0, 0, rng, turned_share=0.3)
     else:
@@ -51,10 +52,28 @@ def make_patch(stock: Stock, rng: random.Random) -> Patch:
         while top < PATCH - 24:
             left, tallest = rng.randrange(8), 0
             while left < PATCH - 30:
-                height, width = _place(patch, make_snippet(stock, rng, _glyph_size(rng)), left, top, rng)
+                scene = _miniature(stock, rng) if rng.random() < 0.25 else make_snippet(stock, rng, _glyph_size(rng))
+                height, width = _place(patch, scene, left, top, rng)
                 left, tallest = left + width + SEPARATION, max(tallest, height)
             top += tallest + SEPARATION
     return patch
+
+
+def _miniature(stock: Stock, rng: random.Random) -> Scene:
+    """A whole photo or sheet as the coarsest scales show it, where its outline could pass for one glyph."""
+    if rng.random() < 0.5:
+        pixels = scenery((PATCH, PATCH), rng)
+    else:
+        page = make_page(stock, rng, 64, rng.uniform(5, 12)).pixels
+        margins = [(rng.randint(0, 50), rng.randint(0, 50)) for _ in range(2)]
+        around = rng.choice((np.median(page), np.median(page), rng.randint(0, 120)))
+        padded = np.pad(np.tile(page, (rng.randint(1, 2), 1)), margins, constant_values=around)
+        pixels = np.asarray(
+            np.clip(padded * (1 + rng.choice((0, 0.03, 0.15)) * noise(rng, padded.shape, 60)), 0, 255), np.uint8
+        )
+    zoom = rng.uniform(0.15, 0.45)
+    small = resized(pixels, round(pixels.shape[1] * zoom), round(pixels.shape[0] * zoom))
+    return Scene(small.astype(np.uint8), "", np.zeros((0, 4)))
 
 
 def _glyph_size(rng: random.Random) -> float:
@@ -87,9 +106,9 @@ def make_page(stock: Stock, rng: random.Random, side: int, size: float) -> Scene
     pen = Pen(rng, hand.is_solid)
     longest = rng.choice((1, 1, 2, 3))
     row_pitch = size * (
-        rng.uniform(1.4, 2.8) if layout == "table" else rng.choice((1.25, 1.6, 2, 3)) * rng.uniform(1, 1.2)
+        rng.uniform(1.4, 3.5) if layout == "table" else rng.choice((1.25, 1.6, 2, 3)) * rng.uniform(1, 1.2)
     )
-    column_pitch = size * (longest * (0.8 + max(hand.gap, 0)) + rng.uniform(0.6, 2))
+    column_pitch = size * (longest * (0.8 + max(hand.gap, 0)) + rng.uniform(0.6, rng.choice((2, 2, 4))))
     rows = np.arange(-rng.uniform(0, row_pitch), side, row_pitch)
     columns = np.arange(-rng.uniform(0, column_pitch), side, column_pitch)
     filled, budget = rng.choice((0, 0.3, 0.7, 1, 1, 1)), MAX_PHRASES
@@ -119,6 +138,10 @@ def make_page(stock: Stock, rng: random.Random, side: int, size: float) -> Scene
         sheet.paste(mirrored, rng.uniform(-size, side / 2), rng.uniform(0, side), False, rng.uniform(0.04, 0.12))
     for _ in range(rng.choice((0, 0, 2, 6))):
         sheet.speck(rng.uniform(0, side), rng.uniform(0, side), rng.choice((0.5, 1, 3)))
+    if rng.random() < (0.06 if sheet.labels else 0.3):
+        x, y, radius = rng.uniform(0, side), rng.uniform(0, side), rng.uniform(5, 18)
+        if (np.abs(sheet.boxes - (x, y, x, y)).reshape(-1, 2).max(1) > 2.5 * radius).all():
+            sheet.punch(x, y, radius)
     border = None
     if rng.random() < 0.3:
         middle = np.array([[0.4, 0.4, 0.6, 0.6]]) * side
@@ -143,3 +166,10 @@ def _rule(sheet: Sheet, layout: str, rows: np.ndarray, columns: np.ndarray, tilt
         sheet.rule_across(y, tilt + rng.gauss(0, wobble))
     for x in columns:
         sheet.rule_down(x, tilt + rng.gauss(0, wobble))
+    if layout == "table" and rng.random() < 0.5:  # the table ends inside the picture
+        sheet.erase_ruling_outside(*(_edge(lines, rng, last) for last in (False, True) for lines in (columns, rows)))
+
+
+def _edge(lines: np.ndarray, rng: random.Random, is_last: bool) -> float:
+    line = lines[-1 if is_last else min(1, len(lines) - 1)]
+    return float(line + rng.uniform(1, 4) * (1 if is_last else -1))

@@ -63,7 +63,7 @@ class Pen:
         scale = size / HEIGHT
         ink = resized(np.asarray(drawn, np.uint8), round(drawn.shape[1] * scale), round(drawn.shape[0] * scale)) / 255
         if self._pressure:
-            ink *= np.clip(0.85 + self._pressure * noise(rng, ink.shape, size * rng.uniform(0.25, 0.8)), 0.3, 1)
+            ink *= np.clip(0.85 + self._pressure * noise(rng, ink.shape, size * rng.uniform(0.25, 1.3)), 0.25, 1)
         if self._roughness:
             ink *= np.clip(0.9 + self._roughness * noise(rng, ink.shape), 0.1, 1)
 

@@ -58,10 +58,19 @@ class Sheet:
         lean = math.tan(tilt) * self.height / 2
         self.rule((x + lean, 0), (x - lean, self.height))
 
+    def erase_ruling_outside(self, *box: float) -> None:
+        left, top, right, bottom = (max(round(side), 0) for side in box)
+        self._ruling[:top] = self._ruling[bottom:] = self._ruling[:, :left] = self._ruling[:, right:] = 0
+
     def speck(self, x: float, y: float, reach: float) -> None:
         """Dirt, or a slip of the pen."""
         rng = self._rng
         self._line([(x, y), (x + rng.gauss(0, reach), y + rng.gauss(0, reach / 2))], rng.randint(60, 255))
+
+    def punch(self, x: float, y: float, radius: float) -> None:
+        """A hole for a binder: rounder than any 0."""
+        width = self._rng.choice((-1, 1, 1, 2))
+        cv2.circle(self._ruling, (round(x), round(y)), round(radius), (self._rng.randint(80, 255),), width, cv2.LINE_AA)
 
     def finished(self) -> NDArray[np.float32]:
         return np.asarray(np.maximum(self.ink, self._ruling * np.float32(1 / 255)))

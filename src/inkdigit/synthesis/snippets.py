@@ -45,14 +45,14 @@ def make_snippet(stock: Stock, rng: random.Random, size: float, text: str | None
         return make_snippet(stock, rng, size)
 
     low, high = writing.boxes[:, :2].min(0), writing.boxes[:, 2:].max(0)
-    reach = rng.choice((0.08, 0.3, 0.6, 1.2))
-    left, top, right, bottom = (size * rng.uniform(-0.04, reach * wider) for wider in (1.5, 1, 1.5, 1))
+    reach = rng.choice((0.02, 0.1, 0.3, 0.6, 1.2))
+    left, top, right, bottom = (size * rng.uniform(-0.03, reach * wider) for wider in (1.5, 1, 1.5, 1))
     width, height = np.maximum(high - low + (left + right, top + bottom), 4).astype(int)
     sheet = Sheet(width, height, size, rng)
     x, y = left - low[0], top - low[1]
     sheet.paste(writing, x, y)
     _add_ruling(sheet, rng)
-    if rng.random() < 0.18:
+    if reach > 0.05 and rng.random() < 0.22:
         _add_neighbour(sheet, pen.draw(hand, texts.digits(rng, len(text)), size), rng)
     for _ in range(rng.choice((0, 0, 0, 0, 1, 3))):
         speck_y = (
@@ -60,7 +60,7 @@ def make_snippet(stock: Stock, rng: random.Random, size: float, text: str | None
         )
         sheet.speck(rng.uniform(0, width), speck_y, size * 0.04)
     keep = (left - 0.2 * size, top - 0.2 * size, width - right + 0.2 * size, height - bottom + 0.2 * size)
-    border = surround((height, width), keep, rng) if rng.random() < 0.1 else None
+    border = surround((height, width), keep, rng) if reach > 0.5 and rng.random() < 0.15 else None
     return Scene(photograph(sheet.finished(), size, rng, border), sheet.labels, sheet.boxes)
 
 
@@ -75,10 +75,10 @@ def _add_ruling(sheet: Sheet, rng: random.Random) -> None:
     elif kind < 0.28:
         y = bottom + size * rng.uniform(0.08, 0.3)
         sheet.rule((left, y), (right, y + size * rng.gauss(0, 0.07)))
-    elif kind < 0.38:  # a table's cells, or a form's boxes or comb
-        top, bottom = top - size * rng.uniform(0.1, 0.6), bottom + size * rng.uniform(0.05, 0.5)
+    elif kind < 0.36:  # a table's cells, or a form's boxes or comb
+        top, bottom = top - size * rng.uniform(0.2, 0.7), bottom + size * rng.uniform(0.1, 0.6)
         gaps = zip(sheet.boxes[:-1, 2], sheet.boxes[1:, 0], strict=True)
-        walls = [a + (b - a) * rng.uniform(0.3, 0.7) for a, b in gaps if b - a > 0.3 * size]
+        walls = [a + (b - a) * rng.uniform(0.3, 0.7) for a, b in gaps if b - a > 0.35 * size]
         is_comb = rng.random() < 0.25
         ends = (
             sheet.boxes[:, 0].min() - size * rng.uniform(0.1, 0.7),
@@ -88,14 +88,16 @@ def _add_ruling(sheet: Sheet, rng: random.Random) -> None:
             sheet.rule((x, bottom - 0.4 * size if is_comb else top), (x + tilt * size, bottom))
         for y in (bottom,) if is_comb else (top, bottom):
             sheet.rule_across(y) if rng.random() < 0.6 else sheet.rule((ends[0], y), (ends[1], y))
-    elif kind < 0.41 and sheet.height > 1.5 * size:  # squared paper
+    elif kind < 0.39 and sheet.height > 1.5 * size:  # squared paper
         pitch = size * rng.uniform(0.6, 1.4)
         sheet.fade_ruling()
         for x in np.arange(rng.uniform(0, pitch), sheet.width, pitch):
             sheet.rule_down(x, tilt)
         for y in np.arange(rng.uniform(0, pitch), sheet.height, pitch):
             sheet.rule_across(y, tilt)
-    if rng.random() < 0.08 and sheet.height > 1.35 * size:  # a margin line, which unlike a 1 runs out of the picture
+    if (
+        rng.random() < 0.08 and sheet.height > bottom - top + 0.45 * size
+    ):  # a margin line, which unlike a 1 runs out of the picture
         away = size * rng.uniform(0.1, 0.8)
         sheet.rule_down(left - away if rng.random() < 0.5 else right + away, rng.gauss(0, 0.03))
 

@@ -44,20 +44,22 @@ def word(rng: random.Random) -> str:
 
 
 def lone_letter(rng: random.Random, handwritten: list[str]) -> str:
-    choices = handwritten if rng.random() < 0.6 else string.ascii_letters + "+%&$"
+    # Sets hold far fewer hands for Greek than fonts do for Latin, so Greek needs more than its share.
+    greek = [letter for letter in handwritten if not letter.isascii()]
+    choices = rng.choice((greek, handwritten, string.ascii_letters + "+%&$"))
     return rng.choice([letter for letter in choices if letter not in LOOK_ALIKES])
 
 
 def phrase(rng: random.Random, letters: list[str]) -> str:
     kind = rng.random()
-    if kind < 0.78:
+    if kind < 0.76:
         return number(rng)
-    if kind < 0.84:
+    if kind < 0.82:
         return " ".join(digits(rng, rng.randint(1, 3)) for _ in range(rng.randint(2, 3)))
-    if kind < 0.90:
+    if kind < 0.915:
         return " ".join(lone_letter(rng, letters) for _ in range(rng.choice((1, 1, 1, 2, 3))))
-    if kind < 0.96:
+    if kind < 0.965:
         return word(rng)
-    if kind < 0.97:
+    if kind < 0.975:
         return "$" + number(rng)
     return f"{word(rng)} {number(rng)}" if rng.random() < 0.7 else f"{number(rng)} {word(rng)}"

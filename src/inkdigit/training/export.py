@@ -13,6 +13,8 @@ from inkdigit.training.runs import copy_tensors
 
 def to_onnx(network: nn.Module, example: torch.Tensor, free_axes: dict[int, str], metadata: dict[str, str]) -> bytes:
     """Unoptimised, so that every weight keeps its name and can be trained further. ONNX Runtime optimises it."""
+    from onnxscript.optimizer import remove_unused_nodes  # slow to import, and classifiers export nothing
+
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
@@ -21,6 +23,12 @@ def to_onnx(network: nn.Module, example: torch.Tensor, free_axes: dict[int, str]
         )  # fmt: skip
     assert program is not None
     model = program.model_proto
+    # For a convolution without a bias the exporter computes zeros, which stops ONNX Runtime from fusing layers.
+    weights = {tensor.name for tensor in model.graph.initializer}
+    for node in model.graph.node:
+        if node.op_type == "Conv" and node.input[-1] not in weights:
+            node.input.pop()
+    remove_unused_nodes(model)
     # The exporter's notes hold stack traces, with the paths of the machine that trained.
     graph = model.graph
     for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
