@@ -14,6 +14,7 @@ from inkdigit.reading.recognizer import View
 # All in heights of a digit.
 WELL_APART = 1.6  # parts numbers however evenly they are spaced
 SPACE = 0.5  # parts numbers if it is this much wider than the usual gap
+MARK_REACH = 0.6  # how much wider a gap may be beside a point or after a minus
 WORD_SPACE = 0.3  # parts a number from a word
 
 
@@ -64,8 +65,8 @@ def find_spans(stretch: Stretch, view: View) -> list[Span]:
             end, is_close = view.band.right, False
         else:
             after, gap = signs[index + 1], gaps[index]
-            # A point holds its two sides together; a comma and a space make a list.
-            slack = 0.35 if "." in (sign.character, after.character) or after.character == "," else 0
+            # A mark holds on to what follows it, except that a comma and a space make a list.
+            slack = MARK_REACH if sign.character in ".-" or after.character in ".," else 0.3 * (sign.character == ",")
             if sign.is_letter == after.is_letter and gap < min(1.4 * usual + SPACE + slack, WELL_APART):
                 continue
             end, is_close = (sign.x + after.x) / 2, sign.is_letter != after.is_letter and gap < WORD_SPACE
