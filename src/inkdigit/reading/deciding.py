@@ -8,77 +8,72 @@ import numpy as np
 
 from inkdigit.reading.contract import LETTER, MARKS, STRUCK
 from inkdigit.reading.ctc import likely_texts
+from inkdigit.reading.glyphs import Glyphs
 from inkdigit.reading.grouping import Span
 from inkdigit.reading.layout import Stretch
 from inkdigit.reading.patterns import Pattern
 from inkdigit.reading.recognizer import View
 
-OK_CONFIDENCE = 0.93
 # A glyph that could be either is more likely a digit than a letter or a crossing-out, above all among other digits.
-LETTER_PRIOR, LETTER_AMONG_DIGITS_PRIOR, STRUCK_PRIOR = 0.5, 0.02, 0.1
+LETTER_PRIOR, AMONG_DIGITS, STRUCK_PRIOR = 0.12, 0.1, 0.05
+MISCOUNT_COST = 1  # in log odds, for each character more or fewer than the finder saw
+CHARACTER_BONUS = 0.7  # in log odds: in unfamiliar writing, CTC drops more characters than it invents
 MISFIT_PRIOR = 0.1  # how much less likely a text is taken to be if it breaks the pattern
 LEAST_FIT = 0.01  # below this, the writing is reported as it stands
+WEAK = 0.95
+
+# Logistic regression on the evidence, as benchmarks/calibrate.py fits it.
+WEIGHTS, BIAS = (0.9, -0.5, 2.0), -1.3
+OK_CONFIDENCE = 0.93
+
+MISFIT, CROSSED_OUT, TOUCHES_LETTERS = "does not fit the pattern", "crossed out", "touches letters"
+
+Chances = dict[str, float]  # the probability of each text
 
 
 @dataclass(frozen=True)
 class Decision:
-    """`chances` gives the probability of each text, best first. `objection` makes it unsure whatever its confidence."""
+    """`chances` has the best text first. An `objection` makes it unsure whatever the evidence."""
 
     span: Span
-    chances: dict[str, float]
-    confidence: float
-    objection: str | None
-    presence: float  # how strongly both networks hold that this is a number at all
+    chances: Chances
     evidence: tuple[float, ...]
+    objection: str | None
 
     @property
     def text(self) -> str:
         return next(iter(self.chances), "")
 
+    @property
+    def confidence(self) -> float:
+        logit = BIAS + sum(weight * value for weight, value in zip(WEIGHTS, self.evidence, strict=True))
+        return min(1 / (1 + math.exp(-logit)), 0.5 if self.objection else 1)
 
-MISFIT = "does not fit the pattern"
-CROSSED_OUT = "crossed out"
 
-
-def decide(stretch: Stretch, views: list[View], span: Span, pattern: Pattern | None) -> Decision | None:
-    """None if the span holds no number."""
-    said = _averaged(views, span, None)
-    weights = {text: p * _prior(text) for text, p in said.items()}
-    total = max(sum(weights.values()), 1e-30) / max(sum(said.values()), 1e-30)  # what the beam dropped keeps its share
-    chances, clean = defaultdict[str, float](float), defaultdict[str, float](float)
-    for text, weight in weights.items():
-        chances[tidy(text)] += weight / total
-        clean[tidy(text)] += weight / total * (LETTER not in text and STRUCK not in text)
-    is_struck = sum(weight for text, weight in weights.items() if STRUCK in text) > total / 2
-    presence = 1 if is_struck else 1 - chances[""]
-    if chances.pop("", 0) > 0.6 and not is_struck:
+def decide(stretch: Stretch, views: list[View], span: Span, pattern: Pattern | None, company: str) -> Decision | None:
+    """None if the span holds no number. `company` is the rest of its row, as the recogniser first said it."""
+    x = stretch.glyphs.centres[:, 0]
+    glyphs = stretch.glyphs[(x >= span.left) & (x < span.right)]
+    said = _weighed(_averaged(views, span, None), glyphs, company)
+    chances = _merged(said)
+    is_struck = sum(p for text, p in said.items() if STRUCK in text) > 0.5
+    # The less sure the finder is that anything is there, the surer the recogniser must be that it is a number.
+    needed = np.interp(glyphs.scores.max(initial=0), (0.5, 0.9), (WEAK, 0.5)) * sum(said.values())
+    if sum(chances.values()) <= needed and not is_struck:
         return None
 
-    objection = CROSSED_OUT if is_struck else "touches letters" if span.touches_letters else None
-    if pattern and not is_struck:
-        fitting = defaultdict[str, float](float)
-        for text, p in _averaged(views, span, pattern).items():
-            if fit := next((form for form in (tidy(text), text) if pattern.fits(form)), None):
-                fitting[fit] += p
-        if (fit_total := sum(fitting.values())) < LEAST_FIT:
-            objection = MISFIT
-        else:
-            scale = fit_total + MISFIT_PRIOR * max(1 - fit_total, 0)
-            chances = clean = defaultdict(float, {text: p / scale for text, p in fitting.items()})
+    objection = CROSSED_OUT if is_struck else TOUCHES_LETTERS if span.touches_letters else None
+    # A text that came with a letter or a crossing-out may be the best guess, but that is no evidence for it.
+    support = _merged({text: p for text, p in said.items() if LETTER not in text and STRUCK not in text})
+    if is_struck:
+        chances = chances if sum(chances.values()) > 0.5 else {}
+    elif pattern and (fitting := _fitting(views, span, pattern)):
+        chances = support = fitting
+    elif pattern:
+        objection = MISFIT
     ranked = dict(sorted(chances.items(), key=lambda item: -item[1]))
-    if is_struck and chances and max(chances.values()) < 0.3:
-        ranked = {}
     text = next(iter(ranked), "")
-    evidence = _evidence(clean[text], text, stretch, span)
-    confidence = calibrated(evidence)
-    return Decision(
-        span, ranked, min(confidence, 0.5) if objection else confidence, objection, presence * evidence[-1], evidence
-    )
-
-
-def _prior(text: str) -> float:
-    letter_prior = LETTER_AMONG_DIGITS_PRIOR if tidy(text) else LETTER_PRIOR
-    return (letter_prior if LETTER in text else 1) * (STRUCK_PRIOR if STRUCK in text else 1)
+    return Decision(span, ranked, _evidence(support.get(text, 0), text, glyphs), objection)
 
 
 def tidy(text: str) -> str:
@@ -89,7 +84,7 @@ def tidy(text: str) -> str:
     return (lead if lead in ("-.", "-,") else lead[-1:]) + digits
 
 
-def _averaged(views: list[View], span: Span, pattern: Pattern | None) -> dict[str, float]:
+def _averaged(views: list[View], span: Span, pattern: Pattern | None) -> Chances:
     said = defaultdict[str, float](float)
     for view in views:
         for text, p in likely_texts(view.between(span.left, span.right), pattern).items():
@@ -97,20 +92,46 @@ def _averaged(views: list[View], span: Span, pattern: Pattern | None) -> dict[st
     return said
 
 
-def _evidence(chance: float, text: str, stretch: Stretch, span: Span) -> tuple[float, ...]:
-    """The recogniser's log odds, and how far the finder agrees: on the number of glyphs, and that they are digits."""
-    x = stretch.glyphs.centres[:, 0]
-    glyphs = stretch.glyphs[(x >= span.left) & (x < span.right)]
+def _weighed(said: Chances, glyphs: Glyphs, company: str) -> Chances:
+    """Shift probability between the texts by what else is known. What the beam dropped keeps its share."""
+    seen = float(np.clip(1.6 * glyphs.scores - 0.4, 0, 1).sum())
+    letters_to_digits = (company.count(LETTER) + 1) / (sum(map(str.isdigit, company)) + 1)
+    letter_prior = min(LETTER_PRIOR * letters_to_digits**2, 2)
+
+    def prior(text: str) -> float:
+        count = sum(character not in MARKS for character in text)
+        letters = (letter_prior * AMONG_DIGITS if tidy(text) else letter_prior) if LETTER in text else 1
+        length = math.exp(CHARACTER_BONUS * (count - seen) - MISCOUNT_COST * abs(count - seen))
+        return letters * length * (STRUCK_PRIOR if STRUCK in text else 1)
+
+    weights = {text: p * prior(text) for text, p in said.items()}
+    scale = sum(said.values()) / (sum(weights.values()) or 1)
+    return {text: weight * scale for text, weight in weights.items()}
+
+
+def _merged(said: Chances) -> Chances:
+    """By the number that each text holds, leaving out those that hold none."""
+    numbers = defaultdict[str, float](float)
+    for text, p in said.items():
+        if number := tidy(text):
+            numbers[number] += p
+    return numbers
+
+
+def _fitting(views: list[View], span: Span, pattern: Pattern) -> Chances:
+    """The texts that fit, which still compete with those that do not. Nothing, if none is plausible."""
+    fitting = defaultdict[str, float](float)
+    for text, p in _averaged(views, span, pattern).items():
+        if fit := next((form for form in (tidy(text), text) if pattern.fits(form)), None):
+            fitting[fit] += p
+    if (total := sum(fitting.values())) < LEAST_FIT:
+        return {}
+    return {text: p / (total + MISFIT_PRIOR * max(1 - total, 0)) for text, p in fitting.items()}
+
+
+def _evidence(chance: float, text: str, glyphs: Glyphs) -> tuple[float, ...]:
+    """The text's log odds, and how far the finder agrees: on the number of glyphs, and that they are digits."""
     miscount = abs(int((glyphs.scores > 0.5).sum()) - sum(map(str.isdigit, text)))
     belief = float(np.mean(glyphs.scores * glyphs.is_digit)) if len(glyphs) else 0
     chance = min(max(chance, 1e-4), 1 - 1e-4)
     return math.log(chance / (1 - chance)), min(miscount, 2), belief
-
-
-def calibrated(evidence: tuple[float, ...]) -> float:
-    """Logistic regression, with the weights that benchmarks/calibrate.py prints."""
-    logit = BIAS + sum(weight * value for weight, value in zip(WEIGHTS, evidence, strict=True))
-    return 1 / (1 + math.exp(-logit))
-
-
-WEIGHTS, BIAS = (0.9, -0.5, 2.0), -1.3

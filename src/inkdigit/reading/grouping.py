@@ -44,7 +44,7 @@ def character_box(character: str, x: float, stretch: Stretch) -> Numbers:
     if character in MARKS:
         reach, level = (0.2, (top + bottom) / 2) if character == "-" else (0.08, bottom)
         return np.array([x - reach * height, level - 0.12 * height, x + reach * height, level + 0.12 * height])
-    if distances.min() < 0.3 * height:
+    if distances.min() < max(0.3 * height, 0.4 * (box[2] - box[0])):
         return np.asarray(box)
     return np.array([x - 0.3 * height, top, x + 0.3 * height, bottom])
 

@@ -1,11 +1,13 @@
 """Read one picture: find glyphs, settle which way is up, and decide each number."""
 
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 
 from inkdigit.pictures.ink import Gray
 from inkdigit.pictures.turning import turn_boxes, turn_picture
+from inkdigit.reading.ctc import best_path
 from inkdigit.reading.deciding import MISFIT, Decision, decide
 from inkdigit.reading.glyphs import Glyphs
 from inkdigit.reading.grouping import WELL_APART, Span, find_spans
@@ -15,8 +17,8 @@ from inkdigit.reading.patterns import Pattern
 from inkdigit.reading.recognizer import View, recognize
 
 WIDEST_GAP_WITH_PATTERN = 3  # digit heights; a pattern can tell one spread-out number from several
+MOST_PIECES = 16
 UPRIGHT_LOG_ODDS = 2
-LEAST_PRESENCE = 0.3
 
 
 @dataclass(frozen=True)
@@ -58,22 +60,31 @@ def _legible(page: Page) -> float:
 def _read_turned(pixels: Gray, glyphs: Glyphs, turns: int, model: Model, pattern: Pattern | None) -> Page:
     glyphs = glyphs.moved_to(turn_boxes(glyphs.boxes, pixels.shape, turns))
     pixels = turn_picture(pixels, turns)
+    stretches = arrange(glyphs, WIDEST_GAP_WITH_PATTERN if pattern else WELL_APART)
     numbers = []
-    for stretch in arrange(glyphs, WIDEST_GAP_WITH_PATTERN if pattern else WELL_APART):
-        if (stretch.glyphs.scores * stretch.glyphs.is_digit).max() < 0.05:
-            continue
-        views = recognize(pixels, stretch, model)
-        numbers += [Found(decision, stretch, views[0]) for decision in _decisions(stretch, views, pattern)]
-    return Page([found for found in numbers if found.decision.presence > LEAST_PRESENCE], turns, pixels.shape)
+    for _, row in groupby(stretches, key=lambda stretch: stretch.row):
+        seen = [(x, recognize(pixels, x, model)) for x in row if (x.glyphs.scores * x.glyphs.is_digit).max() > 0.03]
+        said = [(views[0].x_of(s.frame), s.character) for _, views in seen for s in best_path(views[0].frames)]
+        for stretch, views in seen:
+            numbers += [Found(decision, stretch, views[0]) for decision in _decisions(stretch, views, pattern, said)]
+    return Page(numbers, turns, pixels.shape)
 
 
-def _decisions(stretch: Stretch, views: list[View], pattern: Pattern | None) -> list[Decision]:
-    decisions = [d for span in find_spans(stretch, views[0]) if (d := decide(stretch, views, span, pattern))]
+def _decisions(
+    stretch: Stretch, views: list[View], pattern: Pattern | None, row: list[tuple[float, str]]
+) -> list[Decision]:
+    """`row` holds the place and character of everything in this stretch's row."""
+
+    def decision_on(span: Span) -> Decision | None:
+        company = "".join(character for x, character in row if not span.left <= x < span.right)
+        return decide(stretch, views, span, pattern, company)
+
+    decisions = [decision for span in find_spans(stretch, views[0]) if (decision := decision_on(span))]
     # Pieces that do not fit the pattern may fit it together, as 1234 5678 does eight digits.
     for start, first in enumerate(decisions):
-        for stop in range(min(len(decisions), start + 24), start + 1, -1):
+        for stop in range(min(len(decisions), start + MOST_PIECES), start + 1, -1):
             if all(piece.objection == MISFIT for piece in decisions[start:stop]):
-                joined = decide(stretch, views, Span(first.span.left, decisions[stop - 1].span.right), pattern)
+                joined = decision_on(Span(first.span.left, decisions[stop - 1].span.right))
                 if joined and not joined.objection:
                     decisions[start:stop] = [joined]
                     break

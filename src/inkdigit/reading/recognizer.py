@@ -14,6 +14,8 @@ from inkdigit.reading.models import Model
 # The first is enough where it leaves no doubt. Otherwise their disagreement is what shows the doubt.
 VIEWS = ((0.13, 1.05), (0.05, 0.95), (0.22, 1.3))
 BEYOND_DOUBT = 0.02
+USUAL_PITCH = 0.6
+EVEN = 0.7
 ROOM_FOR_A_SIGN = 1.2
 
 
@@ -50,11 +52,22 @@ def _view(pixels: Gray, stretch: Stretch, model: Model, margin: float, widening:
     before, after = (min(ROOM_FOR_A_SIGN * stretch.height, max(room / 2, 0)) for room in stretch.room)
     margin *= bottom - top
     left, right = glyphs.boxes[:, 0].min() - before, glyphs.boxes[:, 2].max() + after
-    band = Band(left, top - margin, right, bottom + margin, stretch.angle, widening)
+    band = Band(left, top - margin, right, bottom + margin, stretch.angle, widening * _evening(stretch, bottom - top))
     ink, contrast = cut_band(pixels, band, light_ink=float(np.average(glyphs.is_light, weights=glyphs.scores)) > 0.5)
     logits = model(ink[None])[0, :, 0].T.reshape(-1, 1 + len(ALPHABET))
     odds = np.exp(logits - logits.max(1, keepdims=True))
     return View(band, odds / odds.sum(1, keepdims=True), contrast)
+
+
+def _evening(stretch: Stretch, height: float) -> float:
+    """The widening that brings sprawling or cramped writing towards the usual proportions."""
+    glyphs = stretch.glyphs
+    if len(glyphs) < 2:
+        return 1
+    pitch = min(
+        float(np.median(np.diff(glyphs.centres[:, 0]))), 1.15 * float(np.median(glyphs.extents[:, 0])) + 0.1 * height
+    )
+    return float(np.clip((USUAL_PITCH * height / max(pitch, 1e-3)) ** EVEN, 0.55, 1.3))
 
 
 def _doubt(frames: Floats) -> float:

@@ -55,6 +55,12 @@ def scenery(shape: tuple[int, ...], rng: random.Random) -> Gray:
             far = rng.uniform(30, 200)
             ends = [(int(x + side * far * dx), int(y + side * far * dy)) for side in (-1, 1)]
             cv2.line(picture, ends[0], ends[1], shade, rng.randint(1, 4), cv2.LINE_AA)
+    if rng.random() < 0.35:  # the subject of the photo: a large, rounded thing with a texture of its own
+        subject, reach = np.zeros(shape, np.uint8), int(min(shape) * rng.uniform(0.2, 0.48))
+        axes = reach, int(reach * rng.uniform(0.6, 1))
+        cv2.ellipse(subject, (width // 2, height // 2), axes, rng.uniform(0, 180), 0, 360, (1,), -1)
+        shades = rng.randint(20, 235) + rng.uniform(0, 50) * noise(rng, shape, reach * rng.uniform(0.1, 1) + 1)
+        picture = np.where(subject, np.clip(shades, 0, 255), picture).astype(np.uint8)
     gray = picture.astype(np.float32)
     if rng.random() < 0.6:
         grid = np.indices(shape, np.float32)

@@ -21,7 +21,7 @@ Tracer = Callable[[], Points | None]
 GlyphSet = dict[str, list[Tracer]]
 
 GLYPH_SUFFIXES = (".npz", ".json.gz")
-VARIANTS_OF_A_SHAPE = 120
+VARIANTS_OF_A_SHAPE = 140
 OMNIGLOT_ALPHABETS = {"Latin": string.ascii_lowercase, "Greek": "αβγδεζηθικλμνξοπρστυφχψω"}
 
 

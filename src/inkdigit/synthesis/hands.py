@@ -30,16 +30,16 @@ class Hand:
         self.is_solid = self.is_print or (uses_font and rng.random() < 0.35)
         self._own: dict[str, Points] = {}
         self._sloppiness = 0 if self.is_print else rng.uniform(0.3, 1.3)
-        self._width = math.exp(rng.gauss(0, 0.1) if self.is_solid else rng.gauss(0.03, 0.22))
+        self._width = math.exp(rng.gauss(0, 0.1) if self.is_solid else rng.gauss(0.07, 0.24))
         self._slant = (
             rng.choice((0, 0, 0, 0.2))
             if self.is_print
-            else rng.choice((0, 0, 0.1, 0.25, 0.5)) + rng.gauss(0, rng.choice((0.04, 0.15)))
+            else rng.choice((0, 0, 0.1, 0.2, 0.35, 0.55)) + rng.gauss(0, rng.choice((0.04, 0.15)))
         )
-        self.gap = rng.choices((-0.02, 0.07, 0.16, 0.3, 0.6, 1.0), (12, 26, 28, 17, 11, 6))[0] * rng.uniform(0.7, 1.3)
+        self.gap = rng.choices((-0.02, 0.07, 0.16, 0.3, 0.6, 1.0), (16, 30, 27, 14, 9, 4))[0] * rng.uniform(0.7, 1.3)
         if self.is_print:
             self.gap = max(self.gap, 0.07)
-        self._joins = 0 if self.is_print or self.gap > 0.4 else rng.choice((0, 0, 0, 0.2, 0.8))
+        self._joins = 0 if self.is_print or self.gap > 0.4 else rng.choice((0, 0, 0.1, 0.3, 0.8))
         self._zero_size = 1 if self.is_print else rng.choice((1, 1, 0.85, 0.7, 0.55))
         self._zero_place = rng.random()
         self._has_plain_one = not uses_font and rng.random() < 0.3
@@ -77,7 +77,7 @@ class Hand:
             return Written(label, self._mark(character))
         if (form := self._form(character)) is None:
             return None
-        x, y = self._bent(form)
+        x, y = form if character == "1" and rng.random() < 0.5 else self._bent(form)  # a 1 may be as straight as ruling
         width = max(self._width, 0.5 + 2.5 * pen)  # a thick pen would fill the loops of narrow writing
         if character == "0" and length > 1:
             size *= max(self._zero_size, min(5 * pen, 1))

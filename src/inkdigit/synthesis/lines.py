@@ -28,8 +28,9 @@ class Line:
 
 def make_line(stock: Stock, rng: random.Random) -> Line:
     if rng.random() < 0.04:
-        width = rng.randint(24, 90)
-        return Line(cut_band(scenery((48, width), rng), Band(0, 0, width, 48))[0], "", [])
+        height = rng.randint(30, 110)
+        width = round(height * rng.uniform(0.6, 1.6))
+        return Line(cut_band(scenery((height, width), rng), Band(0, 0, width, height))[0], "", [])
     size = rng.choice((rng.uniform(11, 22), rng.uniform(20, 40), rng.uniform(28, 44)))
     scene = _turned_digit(stock, rng, size) if rng.random() < 0.02 else make_snippet(stock, rng, size)
 
@@ -40,7 +41,7 @@ def make_line(stock: Stock, rng: random.Random) -> Line:
     above, below = (height * rng.choice((0.12, 0.12, 0.12, 0.25)) * rng.uniform(0, 2) for _ in range(2))
     before, after = (height * rng.uniform(0.1, 0.6) for _ in range(2))
     left, right = scene.boxes[:, 0].min() - before, scene.boxes[:, 2].max() + after
-    band = Band(left, top - above, right, bottom + below, stretch=math.exp(rng.gauss(0.05, 0.1)))
+    band = Band(left, top - above, right, bottom + below, stretch=math.exp(rng.gauss(0, 0.11)))
     zoom = band.columns / (right - left)
     spans = [((box[0] - left) * zoom, (box[2] - left) * zoom) for box in scene.boxes]
     return Line(cut_band(scene.pixels, band)[0], scene.labels, spans)

@@ -138,8 +138,8 @@ def make_page(stock: Stock, rng: random.Random, side: int, size: float) -> Scene
         sheet.paste(mirrored, rng.uniform(-size, side / 2), rng.uniform(0, side), False, rng.uniform(0.04, 0.12))
     for _ in range(rng.choice((0, 0, 2, 6))):
         sheet.speck(rng.uniform(0, side), rng.uniform(0, side), rng.choice((0.5, 1, 3)))
-    if rng.random() < (0.06 if sheet.labels else 0.3):
-        x, y, radius = rng.uniform(0, side), rng.uniform(0, side), rng.uniform(5, 18)
+    if rng.random() < (0.15 if sheet.labels else 0.6):
+        x, y, radius = rng.uniform(0, side), rng.uniform(0, side), rng.uniform(4, 20)
         if (np.abs(sheet.boxes - (x, y, x, y)).reshape(-1, 2).max(1) > 2.5 * radius).all():
             sheet.punch(x, y, radius)
     border = None

@@ -40,7 +40,7 @@ def make_snippet(stock: Stock, rng: random.Random, size: float, text: str | None
     text = text or texts.phrase(rng, stock.letters)
     hand = Hand(stock, rng, wordy=sum(map(str.isalpha, text)) > 1 and text.isascii())
     pen = Pen(rng, hand.is_solid)
-    writing = pen.draw(hand, text, size, rng.gauss(0, 0.1 if len(text) == 1 else 0.025))
+    writing = pen.draw(hand, text, size, rng.gauss(0, rng.choice((0.02, 0.12)) if len(text) == 1 else 0.025))
     if not writing.labels.strip(".,-"):
         return make_snippet(stock, rng, size)
 
@@ -75,8 +75,8 @@ def _add_ruling(sheet: Sheet, rng: random.Random) -> None:
     elif kind < 0.28:
         y = bottom + size * rng.uniform(0.08, 0.3)
         sheet.rule((left, y), (right, y + size * rng.gauss(0, 0.07)))
-    elif kind < 0.36:  # a table's cells, or a form's boxes or comb
-        top, bottom = top - size * rng.uniform(0.2, 0.7), bottom + size * rng.uniform(0.1, 0.6)
+    elif kind < 0.42 and top > 0.3 * size:  # a table's cells, or a form's boxes or comb
+        top, bottom = top - size * rng.uniform(0.25, 0.7), bottom + size * rng.uniform(0.1, 0.6)
         gaps = zip(sheet.boxes[:-1, 2], sheet.boxes[1:, 0], strict=True)
         walls = [a + (b - a) * rng.uniform(0.3, 0.7) for a, b in gaps if b - a > 0.35 * size]
         is_comb = rng.random() < 0.25
@@ -85,19 +85,18 @@ def _add_ruling(sheet: Sheet, rng: random.Random) -> None:
             sheet.boxes[:, 2].max() + size * rng.uniform(0.1, 0.7),
         )
         for x in (*ends, *walls):
-            sheet.rule((x, bottom - 0.4 * size if is_comb else top), (x + tilt * size, bottom))
+            sheet.rule((x, bottom - rng.uniform(0.2, 0.45) * size if is_comb else top), (x + tilt * size, bottom))
         for y in (bottom,) if is_comb else (top, bottom):
             sheet.rule_across(y) if rng.random() < 0.6 else sheet.rule((ends[0], y), (ends[1], y))
-    elif kind < 0.39 and sheet.height > 1.5 * size:  # squared paper
+    elif 0.42 < kind < 0.45 and sheet.height > 1.5 * size:  # squared paper
         pitch = size * rng.uniform(0.6, 1.4)
         sheet.fade_ruling()
         for x in np.arange(rng.uniform(0, pitch), sheet.width, pitch):
             sheet.rule_down(x, tilt)
         for y in np.arange(rng.uniform(0, pitch), sheet.height, pitch):
             sheet.rule_across(y, tilt)
-    if (
-        rng.random() < 0.08 and sheet.height > bottom - top + 0.45 * size
-    ):  # a margin line, which unlike a 1 runs out of the picture
+    # A margin line, which unlike a 1 runs on well above and below the writing.
+    if rng.random() < 0.2 and min(top, sheet.height - bottom) > 0.4 * size:
         away = size * rng.uniform(0.1, 0.8)
         sheet.rule_down(left - away if rng.random() < 0.5 else right + away, rng.gauss(0, 0.03))
 

@@ -58,7 +58,13 @@ def trace_bitmap(image: Gray) -> Points | None:
     x, y, width, height = cv2.boundingRect((ink > level).astype(np.uint8))
     region, zoom = np.pad(ink, 1)[y : y + height + 2, x : x + width + 2], 1.1 * HEIGHT / max(height, width / 2)
     enlarged = resized(region, round(region.shape[1] * zoom), round(region.shape[0] * zoom))
-    return upright(points_of(thinned((cv2.blur(enlarged, (3, 3)) > 0.9 * level).astype(np.uint8))))
+    mask = (cv2.blur(enlarged, (3, 3)) > 0.9 * level).astype(np.uint8)
+    if not (path := thinned(mask)).any():
+        return None
+    # Where a loop has filled in, its centre line alone would change the digit, so the blot is kept.
+    depth = cv2.distanceTransform(mask, cv2.DIST_L2, 3)
+    radius = float(np.median(depth[path > 0]))
+    return upright(points_of(path | (depth > 1.25 * radius) if depth.max() > 1.7 * radius else path))
 
 
 def trace_strokes(strokes: Iterable[Floats]) -> Points | None:

@@ -11,8 +11,8 @@ COMMON_LETTERS = "eeeeetttaaaoooiiinnnsssrrrhhlldcumfpgwybvkxjqz"
 
 
 def digits(rng: random.Random, count: int) -> str:
-    """Random digits, with the runs of zeros and the repeats that real numbers have."""
-    text = rng.choices(DIGITS, k=count)
+    """Random digits, with the many ones, the runs of zeros and the repeats that real numbers have."""
+    text = rng.choices(DIGITS + "1", k=count)
     for index in range(1, count):
         if rng.random() < 0.08:
             text[index] = text[index - 1]
@@ -46,7 +46,7 @@ def word(rng: random.Random) -> str:
 def lone_letter(rng: random.Random, handwritten: list[str]) -> str:
     # Sets hold far fewer hands for Greek than fonts do for Latin, so Greek needs more than its share.
     greek = [letter for letter in handwritten if not letter.isascii()]
-    choices = rng.choice((greek, handwritten, string.ascii_letters + "+%&$"))
+    choices = rng.choice((greek, greek, handwritten, handwritten, string.ascii_letters + "+%&$"))
     return rng.choice([letter for letter in choices if letter not in LOOK_ALIKES])
 
 

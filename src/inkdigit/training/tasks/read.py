@@ -26,7 +26,7 @@ class ReadTask(MadeUpTask):
         allowed[..., 0] = True
         for row, strip in enumerate(strips):
             for character, (left, right) in zip(strip.text, strip.spans, strict=True):
-                middle, reach = (left + right) / 2 / FRAME_WIDTH, max(0.15 * (right - left) / FRAME_WIDTH, 2)
+                middle, reach = (left + right) / 2 / FRAME_WIDTH, max(0.25 * (right - left) / FRAME_WIDTH, 2)
                 allowed[max(round(middle - reach), 0) : round(middle + reach), row, 1 + ALPHABET.index(character)] = (
                     True
                 )
