@@ -1,3 +1,4 @@
+import io
 import struct
 import zlib
 from pathlib import Path
@@ -25,7 +26,7 @@ PIXELS = np.asarray(PICTURE)
 def assert_same_picture(source, expected=PIXELS):
     picture = load_page(source)
     assert (picture.height, picture.width) == expected.shape
-    assert np.abs(picture.pixels.astype(int) - expected).mean() < 3
+    assert np.mean((picture.pixels > 127) != (expected > 127)) < 0.005
 
 
 def on_transparent(colour):
@@ -79,10 +80,10 @@ def test_every_exif_orientation_is_turned_upright(format, orientation):
     exif[0x0112] = orientation
     stored = PICTURE.transpose(UPRIGHTING[{6: 8, 8: 6}.get(orientation, orientation)])
     Path("photo").write_bytes(content := encoded(stored, format, exif=exif.tobytes()))
-    with Image.open("photo") as opened:
+    with Image.open(io.BytesIO(content)) as opened:
         for source in ("photo", content, opened):
             assert_same_picture(source)
-    with Image.open("photo") as opened:
+    with Image.open(io.BytesIO(content)) as opened:
         assert ImageOps.exif_transpose(opened).size == PICTURE.size
 
 

@@ -23,6 +23,7 @@ LOG_SIZE = slice(3, 5)  # log of width and height over TYPICAL_SIZE
 IS_DIGIT = 5  # logit
 IS_LIGHT = 6  # logit that the ink is lighter than the paper
 TURNS = slice(7, 11)  # logits of the quarter turns anticlockwise that the writing has undergone
+TURN_SHARES = (0.76, 0.07, 0.1, 0.07)  # how often it met each in training
 CELL_VALUES = 11
 FINDER_OUTPUTS = 4 * CELL_VALUES
 

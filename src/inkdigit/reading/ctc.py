@@ -70,7 +70,7 @@ def likely_texts(frames: Floats, pattern: Pattern | None = None) -> dict[str, fl
             text: (after_blank.get(text, 0.0), after_character.get(text, 0.0)) for text in after_blank | after_character
         }
         beam = dict(nlargest(BEAM, merged.items(), key=lambda item: item[1][0] + item[1][1]))
-    return {text: sum(ways) for text, ways in beam.items()}
+    return {text: sum(ways) for text, ways in beam.items() if any(ways)}
 
 
 def align(frames: Floats, text: str) -> list[float]:

@@ -54,9 +54,11 @@ def decide(stretch: Stretch, views: list[View], span: Span, pattern: Pattern | N
     """None if the span holds no number. `company` is the rest of its row, as the recogniser first said it."""
     x = stretch.glyphs.centres[:, 0]
     glyphs = stretch.glyphs[(x >= span.left) & (x < span.right)]
-    said = _weighed(_averaged(views, span, None), glyphs, company)
+    heard = _averaged(views, span, None)
+    said = _weighed(heard, glyphs, company)
     chances = _merged(said)
-    is_struck = sum(p for text, p in said.items() if STRUCK in text) > 0.5
+    struck = sum(p for text, p in heard.items() if STRUCK in text)
+    is_struck = struck > 0.7
     # The less sure the finder is that anything is there, the surer the recogniser must be that it is a number.
     needed = np.interp(glyphs.scores.max(initial=0), (0.5, 0.9), (WEAK, 0.5)) * sum(said.values())
     if sum(chances.values()) <= needed and not is_struck:
@@ -66,14 +68,14 @@ def decide(stretch: Stretch, views: list[View], span: Span, pattern: Pattern | N
     # A text that came with a letter or a crossing-out may be the best guess, but that is no evidence for it.
     support = _merged({text: p for text, p in said.items() if LETTER not in text and STRUCK not in text})
     if is_struck:
-        chances = chances if sum(chances.values()) > 0.5 else {}
+        chances = _merged(heard) if sum(_merged(heard).values()) > 0.5 else {}
     elif pattern and (fitting := _fitting(views, span, pattern)):
         chances = support = fitting
     elif pattern:
         objection = MISFIT
     ranked = dict(sorted(chances.items(), key=lambda item: -item[1]))
     text = next(iter(ranked), "")
-    return Decision(span, ranked, _evidence(support.get(text, 0), text, glyphs), objection)
+    return Decision(span, ranked, _evidence(min(support.get(text, 0), 1 - struck), text, glyphs), objection)
 
 
 def tidy(text: str) -> str:

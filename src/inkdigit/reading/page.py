@@ -7,6 +7,7 @@ import numpy as np
 
 from inkdigit.pictures.ink import Gray
 from inkdigit.pictures.turning import turn_boxes, turn_picture
+from inkdigit.reading.contract import TURN_SHARES
 from inkdigit.reading.ctc import best_path
 from inkdigit.reading.deciding import MISFIT, Decision, decide
 from inkdigit.reading.glyphs import Glyphs
@@ -18,7 +19,6 @@ from inkdigit.reading.recognizer import View, recognize
 
 WIDEST_GAP_WITH_PATTERN = 3  # digit heights; a pattern can tell one spread-out number from several
 MOST_PIECES = 16
-UPRIGHT_LOG_ODDS = 2
 
 
 @dataclass(frozen=True)
@@ -48,8 +48,8 @@ def read_page(pixels: Gray, glyphs: Glyphs, model: Model, pattern: Pattern | Non
 
 def _plausible_turns(glyphs: Glyphs) -> list[int]:
     """Upright, then any turn that the finder finds likelier than that."""
-    votes = glyphs.scores @ np.log(glyphs.turns + 0.02)
-    return [0, *((4 - turns) for turns in (1, 2, 3) if len(glyphs) > 1 and votes[turns] > votes[0] + UPRIGHT_LOG_ODDS)]
+    votes = glyphs.scores @ np.log(glyphs.turns / TURN_SHARES + 0.05)
+    return [0, *((4 - turns) for turns in (1, 2, 3) if len(glyphs) > 1 and votes[turns] > votes[0])]
 
 
 def _legible(page: Page) -> float:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from inkdigit.pictures.ink import Floats, local_contrast, resized
-from inkdigit.reading.contract import MARKS
+from inkdigit.reading.contract import MARKS, TURN_SHARES
 from inkdigit.synthesis import texts
 from inkdigit.synthesis.camera import photograph
 from inkdigit.synthesis.clutter import scenery, surround
@@ -46,7 +46,7 @@ def make_patch(stock: Stock, rng: random.Random) -> Patch:
         _place(patch, Scene(scenery((PATCH, PATCH), rng), "", np.zeros((0, 4))), 0, 0, rng)
     elif kind < 0.55:
         side = PATCH if rng.random() < 0.8 else rng.randint(30, PATCH)
-        _place(patch, make_page(stock, rng, side, _glyph_size(rng)), 0, 0, rng, turned_share=0.3)
+        _place(patch, make_page(stock, rng, side, _glyph_size(rng)), 0, 0, rng)
     else:
         top = rng.randrange(8)
         while top < PATCH - 24:
@@ -83,9 +83,9 @@ def _glyph_size(rng: random.Random) -> float:
 
 
 def _place(
-    patch: Patch, scene: Scene, left: int, top: int, rng: random.Random, turned_share: float = 0
+    patch: Patch, scene: Scene, left: int, top: int, rng: random.Random
 ) -> tuple[int, ...]:
-    turns, is_light = rng.randint(1, 3) if rng.random() < turned_share else 0, rng.random() < 0.2
+    turns, is_light = rng.choices(range(4), TURN_SHARES)[0], rng.random() < 0.2
     scene = scene.turned(turns)
     pixels = scene.pixels[: PATCH - top, : PATCH - left].astype(np.float32)
     height, width = pixels.shape
