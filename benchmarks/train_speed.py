@@ -19,7 +19,7 @@ def summarise(name: str, runs: list[Timed]) -> tuple[float, float]:
     training = statistics.median(result["train_seconds"] for result in results)
     command = statistics.median(run.seconds for run in runs)
     print(
-        f"{name:18}{statistics.mean(accuracies):.2%} ({min(accuracies):.2%} to {max(accuracies):.2%}, {len(runs)} seeds)"
+        f"{name:18}{statistics.mean(accuracies):.2%} ({min(accuracies):.2%} to {max(accuracies):.2%})"
         f"  training {training:.2f} s  command {command:.2f} s  peak {max(run.megabytes for run in runs):.0f} MB"
     )
     return training, command

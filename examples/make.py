@@ -11,9 +11,9 @@ from PIL import Image, ImageDraw
 
 import inkdigit
 from inkdigit.synthesis.camera import photograph
+from inkdigit.synthesis.fonts import Font
 from inkdigit.synthesis.glyph_sets import from_bitmaps
 from inkdigit.synthesis.hands import Hand
-from inkdigit.synthesis.fonts import Font
 from inkdigit.synthesis.pens import Pen
 from inkdigit.synthesis.sheet import Sheet
 from inkdigit.synthesis.stock import Stock

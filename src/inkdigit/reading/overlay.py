@@ -1,5 +1,7 @@
 """Draw a reading on a copy of its picture."""
 
+from statistics import median
+
 from PIL import Image, ImageDraw, ImageFont
 
 from inkdigit.pictures.sources import Source, load_page
@@ -15,14 +17,16 @@ def draw_overlay(source: Source, reading: Reading) -> Image.Image:
     if (zoom := SMALLEST_SIDE / max(image.size)) > 1:
         image = image.resize((round(image.width * zoom), round(image.height * zoom)), Image.Resampling.BICUBIC)
     draw, scale = ImageDraw.Draw(image), image.width / reading.width
+    heights = [min(right - left, bottom - top) for left, top, right, bottom in (n.box for n in reading.numbers)]
+    size = max(12, min(0.35 * scale * median(heights or [0]), max(image.size) / 24))
+    pad, font = size / 5, ImageFont.load_default(round(size))
     for number in reading.numbers:
         left, top, right, bottom = (side * scale for side in number.box)
-        size = max(12, min(0.4 * min(bottom - top, 1.5 * (right - left)), max(image.size) / 24))
-        pad, colour, font = size / 5, COLOURS[number.status], ImageFont.load_default(round(size))
+        colour = COLOURS[number.status]
         draw.rectangle(
             (left - pad, top - pad, right + pad, bottom + pad), outline=colour, width=max(2, round(size / 10))
         )
-        label = f"{number.text}{'?' if number.status == 'unsure' else ''}  {int(number.confidence * 100)}%"
+        label = f"{number.text}{'?' if number.status == 'unsure' else ''} ({int(number.confidence * 100)}%)"
         width, height = font.getlength(label) + 2 * pad, size + pad
         x, y = max(min(left - pad, image.width - width), 0), max(top - pad - height, 0)
         draw.rectangle((x, y, x + width, y + height), fill=colour)

@@ -61,5 +61,5 @@ def _explain(error: ErrorDetails, table: dict[str, Any]) -> str:
         return f"{place}{key} is missing."
     if key in CHOICES:
         return f"{place}{key} cannot be {value!r}. {suggest(str(value), get_args(CHOICES[key]))}"
-    note = " It is the share dropped, not the share kept." if key in ("dropout", "share") else ""
+    note = " It is the share dropped, not the share kept." if key in ("dropout", "share") and value == 1 else ""
     return f"{place}{key} cannot be {value!r}: {error['msg'].replace('Input', 'it', 1)}.{note}"

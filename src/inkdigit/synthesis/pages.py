@@ -82,9 +82,7 @@ def _glyph_size(rng: random.Random) -> float:
     return math.exp(rng.uniform(math.log(low), math.log(high)))
 
 
-def _place(
-    patch: Patch, scene: Scene, left: int, top: int, rng: random.Random
-) -> tuple[int, ...]:
+def _place(patch: Patch, scene: Scene, left: int, top: int, rng: random.Random) -> tuple[int, ...]:
     turns, is_light = rng.choices(range(4), TURN_SHARES)[0], rng.random() < 0.2
     scene = scene.turned(turns)
     pixels = scene.pixels[: PATCH - top, : PATCH - left].astype(np.float32)
