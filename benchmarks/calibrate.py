@@ -14,7 +14,6 @@ from pathlib import Path
 import numpy as np
 
 from inkdigit.pictures.sources import load_page
-from inkdigit.reading.finder import find_glyphs
 from inkdigit.reading.models import Model, choose_models
 from inkdigit.reading.page import read_page
 
@@ -29,7 +28,7 @@ def gather(folder: Path) -> tuple[np.ndarray, np.ndarray]:
     with (folder / "labels.csv").open(encoding="utf-8") as labels:
         for label in csv.DictReader(labels):
             pixels = load_page(folder / label["path"]).pixels
-            numbers = read_page(pixels, find_glyphs(pixels, models["find"]), models["read"], None).numbers
+            numbers = read_page(pixels, models["find"], models["read"], None).numbers
             if len(numbers) == 1:
                 evidence.append((*numbers[0].decision.evidence, 1))
                 right.append(re.sub(r"\D", "", numbers[0].decision.text) == label["text"])
@@ -57,9 +56,7 @@ def main() -> None:
     for threshold in (0, 0.5, 0.8, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99):
         accepted = chance >= threshold
         expected = (1 - chance[accepted]).sum()
-        print(
-            f"from {threshold:.2f}: {accepted.sum()} accepted, {(~right[accepted]).sum()} wrong, {expected:.1f} expected"
-        )
+        print(f"{threshold:.2f}: {accepted.sum()} accepted, {(~right[accepted]).sum()} wrong, {expected:.1f} expected")
 
 
 if __name__ == "__main__":

@@ -24,7 +24,9 @@ ROWS = (("20481", "7.5"), ("13706", "9"), ("58329", "-3"))
 
 def writer(seed: int) -> tuple[Hand, Pen, random.Random]:
     test, rng = inkdigit.load_mnist().test, random.Random(seed)
-    return Hand(Stock([from_bitmaps(test.images, map(str, test.labels))], [], [Font()]), rng), Pen(rng, False), rng
+    hand = Hand(Stock([from_bitmaps(test.images, map(str, test.labels))], [], [Font()]), rng)
+    hand.gap = 0.14
+    return hand, Pen(rng, False), rng
 
 
 def notebook(seed: int) -> Image.Image:
@@ -48,7 +50,7 @@ def notebook(seed: int) -> Image.Image:
 
 
 def amount(seed: int) -> Image.Image:
-    hand, pen, rng = writer(seed)
+    hand, pen, _ = writer(seed)
     ink = np.pad(pen.draw(hand, "1.250.-", 48).ink, 12)
     return Image.fromarray(photograph(ink, 48, random.Random(0)))
 
@@ -62,8 +64,8 @@ def drawing() -> Image.Image:
 
 
 if __name__ == "__main__":
-    notebook(seed=0).save(HERE / "notebook.jpg", quality=88)
-    amount(seed=0).save(HERE / "amount.jpg", quality=88)
+    notebook(seed=4).save(HERE / "notebook.jpg", quality=88)
+    amount(seed=1).save(HERE / "amount.jpg", quality=88)
     drawing().save(HERE / "drawing.png")
     photo = HERE / "notebook.jpg"
     inkdigit.draw_overlay(photo, inkdigit.read(photo)).save(HERE.parent / "docs/images/overlay.jpg", quality=90)

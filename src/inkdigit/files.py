@@ -11,10 +11,12 @@ if TYPE_CHECKING:
     from PIL import Image
 
 
-def write_whole(path: Path, content: bytes) -> None:
+def write_whole(path: Path, content: bytes, make_folder: bool = False) -> None:
     """Write beside `path` and rename, so that a crash or a full disk leaves the earlier file as it was."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    partial = path.with_name(f".{path.name[:40]}.{os.getpid()}.partial")
     try:
+        if make_folder:
+            path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("wb") as file:
                 file.write(content)

@@ -28,7 +28,7 @@ def test_one_picture_prints_its_text_alone(cli, scans):
 
 
 def test_jsonl_is_what_python_returns(cli, scans):
-    expected = [json.loads(json.dumps(inkdigit.read(path).to_dict())) for path in inkdigit.find_pictures([scans])]
+    expected = [json.loads(json.dumps(inkdigit.read(path).to_dict())) for path in inkdigit.find_pictures(scans)]
     assert [json.loads(line) for line in cli("read", scans, "--format", "jsonl").stdout.splitlines()] == expected
     assert [reading["text"] for reading in expected] == ["42", "7.5", "36\n58"]
 
@@ -77,8 +77,15 @@ def test_the_core_install_reads_standard_input_and_prints_any_name_on_any_consol
     assert "数字 3.png" in result.stdout.decode()
 
 
+def test_an_overlay_that_cannot_be_written_costs_no_reading(cli, scans):
+    Path("out/a/x.png.overlay.png").mkdir(parents=True)
+    result = cli("read", scans, "--overlay", "out")
+    assert (result.returncode, len(result.stderr.splitlines())) == (1, 1)
+    assert "7.5" in result.stdout
+
+
 def test_the_examples_read_as_the_readme_says():
-    readings = inkdigit.read_pages(*inkdigit.find_pictures([EXAMPLES]))
+    readings = inkdigit.read_pages(*inkdigit.find_pictures(EXAMPLES))
     assert {Path(reading.file).name: reading.text for reading in readings} == {
         "amount.jpg": "1.250",
         "drawing.png": "7",

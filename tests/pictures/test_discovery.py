@@ -15,7 +15,7 @@ def make(*names):
 
 
 def found(*paths):
-    return [path.as_posix() for path in find_pictures(paths)]
+    return [path.as_posix() for path in find_pictures(*paths)]
 
 
 def test_each_real_picture_is_found_once_in_natural_order():
@@ -37,3 +37,14 @@ def test_wildcards_are_expanded_unless_they_name_a_file():
     make("a.jpg", "b.jpg", "._a.jpg", "c[1].png", "c1.png")
     assert found("*.jpg") == ["a.jpg", "b.jpg"]
     assert found("c[1].png", "missing.png") == ["c[1].png", "missing.png"]
+
+
+def test_wildcards_work_below_a_folder_with_brackets():
+    make("scans [2026]/a.png")
+    assert found("scans [2026]/*.png") == ["scans [2026]/a.png"]
+
+
+def test_an_overlay_is_read_only_when_named_alone():
+    make("a.png", "a.png.overlay.png")
+    assert found("a.png", "a.png.overlay.png") == ["a.png"]
+    assert found("a.png.overlay.png") == ["a.png.overlay.png"]

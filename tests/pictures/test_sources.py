@@ -56,7 +56,15 @@ def test_twelve_and_sixteen_bits_are_scaled_not_clipped(format, scale):
 
 @pytest.mark.parametrize(
     "array",
-    [PIXELS / 255, PIXELS.astype(float), PIXELS > 127, PIXELS[..., None], np.dstack([PIXELS] * 3), PIXELS / 127.5 - 1],
+    [
+        PIXELS / 255,
+        PIXELS.astype(float),
+        PIXELS > 127,
+        PIXELS[..., None],
+        np.dstack([PIXELS] * 3),
+        PIXELS / 127.5 - 1,
+        PIXELS / 250,
+    ],
 )
 def test_arrays_of_any_type_and_range_give_the_same_pixels(array):
     assert_same_picture(array)
@@ -116,6 +124,24 @@ def test_a_stack_cut_short_does_not_pass_for_a_shorter_one(compression, share):
     page = PICTURE.convert("1", dither=Image.Dither.NONE)
     content = encoded(page, "TIFF", save_all=True, append_images=[page] * 2, compression=compression)
     assert list(inkdigit.read_pages(content[: int(len(content) * share)]))[-1].status == "error"
+
+
+def test_a_pdf_whose_scan_is_damaged_is_not_a_blank_page():
+    content = encoded(PICTURE, "PDF")
+    start = content.index(b"\xff\xd8")
+    assert inkdigit.read(content[:start] + bytes(300) + content[start + 300 :]).status == "error"
+    assert inkdigit.read(encoded(Image.new("L", (99, 99), 255), "PDF")).status == "empty"
+
+
+def test_a_pil_image_gives_all_its_pages_and_stays_at_its_frame():
+    stack = Image.open(io.BytesIO(encoded(written("4"), "TIFF", save_all=True, append_images=[written("7")])))
+    stack.seek(1)
+    assert [reading.text for reading in inkdigit.read_pages(stack)] == ["4", "7"]
+    assert inkdigit.read(stack).text == "7"
+
+
+def test_white_ink_on_a_transparent_canvas_with_a_black_frame_is_read():
+    assert inkdigit.read(ImageOps.expand(on_transparent("white"), 1, "black")).text == "472"
 
 
 def test_a_pdf_with_a_password_says_so():

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from inkdigit.reading.contract import ALPHABET
 from inkdigit.reading.ctc import align, best_path, likely_texts
-from inkdigit.reading.deciding import tidy
 from inkdigit.reading.patterns import Pattern
+from inkdigit.reading.texts import tidy
 
 CLASSES = "_" + ALPHABET
 
@@ -45,7 +45,7 @@ def test_a_pattern_finds_a_text_that_the_free_beam_would_drop():
 
 @pytest.mark.parametrize(
     ("said", "number"),
-    [("100.-", "100"), ("-3", "-3"), ("-.5", "-.5"), (".-7,5,", "-7,5"), ("007", "007"), ("-?.", "")],
+    [("100.-", "100"), ("-3", "-3"), ("-.5", "-.5"), (".-7,5,", "-7,5"), ("007", "007"), ("-?.", ""), ("....42", "42")],
 )
 def test_flourishes_go_and_signs_stay(said, number):
     assert tidy(said) == number

@@ -49,6 +49,7 @@ def test_a_small_thin_digit_at_the_edge_of_a_large_photo_is_found_in_place():
 @pytest.mark.parametrize(
     ("text", "strokes"),
     [
+        ("1", [[(55, 10), (55, 110)]]),
         ("1", [[(20, 55), (60, 10), (60, 110)]]),
         ("1", [[(35, 30), (55, 10), (55, 110)], [(25, 110), (85, 110)]]),
         ("7", [[(20, 10), (80, 10), (45, 110)], [(35, 60), (90, 60)]]),
@@ -77,6 +78,16 @@ def test_a_skewed_or_turned_page_reads_alike_with_boxes_on_the_ink(angle):
     assert unexplained.sum() < 0.05 * (np.asarray(page) < 128).sum()
 
 
+@pytest.mark.parametrize("angle", [90, 180, 270])
+def test_a_turned_form_with_words_reads_alike(angle):
+    form = Image.new("L", (900, 420), 255)
+    for row, text in enumerate(
+        ["Student number 20481", "Marks awarded 37", "Examination room 5", "Signed by the teacher"]
+    ):
+        form.paste(printed(text, 40), (0, 100 * row))
+    assert read(form.rotate(angle, expand=True)).text == read(form).text == "20481\n37\n5"
+
+
 def test_ruling_boxes_and_a_desk_are_not_digits():
     page = written("2 5 8\n3 6 9", margin=60)
     draw = ImageDraw.Draw(page)
@@ -88,7 +99,19 @@ def test_ruling_boxes_and_a_desk_are_not_digits():
 
 
 @pytest.mark.parametrize(
-    ("text", "numbers"), [("2027", "2027"), ("Total 148.50", "148.50"), ("Room No. 42 left", "42")]
+    ("text", "numbers"),
+    [
+        ("2027", "2027"),
+        ("Total 148.50", "148.50"),
+        ("Room No. 42 left", "42"),
+        ("12/03/2024", "12 03 2024"),
+        ("1.5 2.5 3.5", "1.5 2.5 3.5"),
+        ("10, 20, 30", "10 20 30"),
+        ("$45.00", "45.00"),
+        ("Name - 42", "42"),
+        ("10 -3", "10 -3"),
+        ("(45%)", "45"),
+    ],
 )
 def test_print_is_read_and_words_are_not(text, numbers):
     assert read(printed(text)).text == numbers
@@ -131,6 +154,24 @@ def test_a_crossed_out_digit_is_unsure(text):
     x = picture.width // 2
     ImageDraw.Draw(picture).line([(x + 30 * (-1) ** turn, 45 + 10 * turn) for turn in range(6)], 0, 5)
     assert read(picture).status == "unsure"
+
+
+def test_a_number_struck_through_is_unsure():
+    picture = written("4725")
+    ImageDraw.Draw(picture).line([(25, 74), (picture.width - 25, 66)], 0, 6)
+    assert read(picture).numbers[0].reason == "crossed out"
+
+
+@pytest.mark.parametrize("text", ["7", "45"])
+def test_a_circled_number_is_not_a_zero(text):
+    picture = written(text, margin=50)
+    ImageDraw.Draw(picture).ellipse((15, 20, picture.width - 15, picture.height - 20), outline=0, width=5)
+    assert read(picture).text == text
+
+
+def test_a_pattern_deletes_nothing_that_is_clearly_written():
+    readings = [read(written("7.5"), pattern=r"\d+"), read(written("472530689"), pattern=r"\d{8}")]
+    assert [(reading.text, reading.status) for reading in readings] == [("7.5", "unsure"), ("472530689", "unsure")]
 
 
 def test_a_clear_number_is_ok_and_its_characters_are_placed():

@@ -117,12 +117,17 @@ def test_a_full_disk_costs_no_checkpoint(unbroken):
 def test_nothing_is_overwritten():
     first, second = (inkdigit.train("softmax", settings={"steps": 1}) for _ in range(2))
     assert (first.path, second.path) == (Path("runs/softmax"), Path("runs/softmax-2"))
-    assert inkdigit.train(resume=True).path == second.path
     with pytest.raises(InkdigitError, match="already holds a run"):
         inkdigit.train(out=first.path)
     for resume in (False, True):
         with pytest.raises(InkdigitError, match="not an empty folder"):
-            inkdigit.train(out="runs", resume=resume)
+            inkdigit.train("fast", out="runs", resume=resume)
+
+
+def test_resume_alone_takes_the_unfinished_run():
+    train_until_interrupted(None)
+    inkdigit.train("softmax", settings={"steps": 1})
+    assert inkdigit.train(resume=True).path == Path("runs/fast")
 
 
 def test_two_commands_cannot_share_a_folder():

@@ -32,8 +32,10 @@ class Prediction:
 
 def predict(run: RunSource, *pictures: Source, first: int | None = None, device: str = "auto") -> list[Prediction]:
     """Classify pictures of one digit each, or with none given the `first` test images."""
-    if first is not None and (pictures or first < 1):
-        raise InkdigitError("first counts test images, from 1; it has no effect on your own pictures.")
+    if first is not None and pictures:
+        raise InkdigitError("Give either pictures or a number of first test images, not both.")
+    if first is not None and first < 1:
+        raise InkdigitError("The number of first test images must be at least 1.")
     classifier = RunClassifier(run, device)
     if pictures:
         return [_predict_picture(classifier, picture, index) for index, picture in enumerate(pictures)]

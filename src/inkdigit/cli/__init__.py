@@ -31,9 +31,9 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         with naming_missing_extra():
-            sys.exit(app(prog_name="inkdigit", standalone_mode=False))
+            sys.exit(app(prog_name="inkdigit", standalone_mode=False, windows_expand_args=False))
     except typer.TyperException as error:
-        _fail(error.format_message(), error.exit_code)
+        _fail(error.format_message().replace("Value error, ", ""), error.exit_code)
     except InkdigitError as error:
         _fail(str(error))
     except OSError as error:

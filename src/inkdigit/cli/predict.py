@@ -44,8 +44,9 @@ def _save_seen(predictions: list["inkdigit.Prediction"], folder: Path) -> None:
     for prediction in predictions:
         if prediction.image is not None:
             path = paths[prediction.name]
-            path.parent.mkdir(parents=True, exist_ok=True)
-            write_whole(path.with_name(path.name + SEEN_SUFFIX), png_bytes(Image.fromarray(prediction.image)))
+            write_whole(
+                path.with_name(path.name + SEEN_SUFFIX), png_bytes(Image.fromarray(prediction.image)), make_folder=True
+            )
 
 
 def _print_lines(predictions: list["inkdigit.Prediction"]) -> None:

@@ -53,7 +53,11 @@ def read(
             else:
                 _print_text(reading, is_alone)
             if save_overlay and reading.status != "error":
-                save_overlay(reading)
+                try:
+                    save_overlay(reading)
+                except inkdigit.InkdigitError as error:
+                    has_failed = True
+                    print(f"Error: {error}", file=sys.stderr)
             advance()
     raise typer.Exit(int(has_failed))
 
@@ -61,12 +65,12 @@ def read(
 def _sources(paths: list[str]) -> list[Path | bytes]:
     if STANDARD_INPUT not in paths:
         return [*find_some_pictures(paths)]
-    if paths.count(STANDARD_INPUT) > 1:
-        raise inkdigit.InkdigitError("Standard input can be read only once.")
+    if paths.count(STANDARD_INPUT) > 1 or not sys.stdin:
+        raise inkdigit.InkdigitError("Standard input must be open, and can be read only once.")
     if len(content := sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)) > MAX_INPUT_BYTES:
         raise inkdigit.InkdigitError(f"Standard input is over the limit of {MAX_INPUT_BYTES // 10**6} MB.")
     place = paths.index(STANDARD_INPUT)
-    return [*inkdigit.find_pictures(paths[:place]), content, *inkdigit.find_pictures(paths[place + 1 :])]
+    return [*inkdigit.find_pictures(*paths[:place]), content, *inkdigit.find_pictures(*paths[place + 1 :])]
 
 
 def _pages(source: Path | bytes) -> int:
@@ -102,8 +106,7 @@ def _overlay_saver(folder: Path, sources: list[Path | bytes]) -> Callable[["inkd
     def save(reading: "inkdigit.Reading") -> None:
         name, page = reading.file or STANDARD_INPUT, f".page{reading.page}" if reading.page > 1 else ""
         path = places[name].with_name(f"{places[name].name}{page}{OVERLAY_SUFFIX}")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(path, png_bytes(inkdigit.draw_overlay(by_name[name], reading)))
+        write_whole(path, png_bytes(inkdigit.draw_overlay(by_name[name], reading)), make_folder=True)
 
     return save
 

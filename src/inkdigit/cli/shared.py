@@ -18,7 +18,7 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.
 
 
 def find_some_pictures(paths: list[str]) -> list[Path]:
-    if not (found := inkdigit.find_pictures(paths)):
+    if not (found := inkdigit.find_pictures(*paths)):
         raise inkdigit.InkdigitError(f"There are no pictures in {', '.join(paths)}.")
     return found
 

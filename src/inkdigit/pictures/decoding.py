@@ -80,7 +80,7 @@ def _as_bytes(array: NDArray[np.generic]) -> NDArray[np.uint8]:
     low, high = min(float(array.min()), 0), float(array.max())
     if not np.isfinite(high - low):
         raise InkdigitError("The picture holds values that are not finite numbers.")
-    scale = 1 if low == 0 and 1 < high <= 255 else 255 / max(high - low, 1)
+    scale = 1 if low == 0 and (2 if array.dtype.kind == "f" else 1) < high <= 255 else 255 / max(high - low, 1)
     if scale == 1 and array.dtype == np.uint8:
         return np.asarray(array, np.uint8)
     scaled = array.astype(np.float32)
@@ -116,9 +116,10 @@ def _flattened(image: Image.Image, mode: str) -> Image.Image:
 
 
 def _on_paper(image: Image.Image, mode: str) -> Image.Image:
-    """Transparency is white paper, or black if all that is drawn on it is light."""
+    """Transparency is white paper under dark ink, black under light ink, and gray under both."""
     alpha, paint = image.getchannel("A"), image.convert(mode)
     shades = paint.convert("L").histogram(alpha.point(lambda value: value > 32))
-    paper = Image.new(mode, image.size, "black" if sum(shades[:160]) < 0.02 * sum(shades) else "white")
+    has_dark, has_light = (sum(part) > 0.02 * sum(shades) for part in (shades[:160], shades[160:]))
+    paper = Image.new(mode, image.size, ("gray" if has_dark else "black") if has_light else "white")
     paper.paste(paint, mask=alpha)
     return paper

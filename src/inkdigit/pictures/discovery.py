@@ -3,32 +3,43 @@
 import glob
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from inkdigit.errors import InkdigitError
 from inkdigit.pictures.sources import SUFFIXES, count_pages
 
 # What inkdigit itself writes about a picture, and so never takes for one.
-OVERLAY_SUFFIX, SEEN_SUFFIX = ".overlay.png", ".seen.png"
+OWN_SUFFIXES = OVERLAY_SUFFIX, SEEN_SUFFIX = ".overlay.png", ".seen.png"
 
 
-def find_pictures(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
+def find_pictures(*paths: str | os.PathLike[str]) -> list[Path]:
     """Files as given, folders searched at any depth, and wildcards that the shell left alone.
 
     A path that cannot be opened is kept, so that reading it reports why.
     """
+    if "" in paths:
+        raise InkdigitError("A path is empty.")
     seen: set[str] = set()
     found: list[Path] = []
     for path in map(Path, paths):
-        matches = [] if os.path.lexists(path) else sorted(map(Path, glob.glob(str(path), recursive=True)), key=_order)  # noqa: PTH207
+        matches = [] if os.path.lexists(path) else _expanded(path)
+        # Among several paths, an overlay was most likely swept in by the shell's *.png.
+        is_named = not matches and (len(paths) == 1 or not path.name.endswith(OWN_SUFFIXES))
         for start in matches or [path]:
-            found += _visit(start, seen, is_named=not matches)
+            found += _visit(start, seen, is_named)
     return found
 
 
+def _expanded(pattern: Path) -> list[Path]:
+    """The part of the path that exists is taken as it is, brackets and all."""
+    root = next((parent for parent in pattern.parents if os.path.lexists(parent)), Path())
+    wildcard = os.path.join(glob.escape(str(root)), pattern.relative_to(root) if root.parts else pattern)  # noqa: PTH118
+    return sorted(map(Path, glob.glob(wildcard, recursive=True)), key=_order)  # noqa: PTH207
+
+
 def _visit(path: Path, seen: set[str], is_named: bool) -> Iterator[Path]:
-    is_ours_or_hidden = path.name.startswith((".", "__MACOSX")) or path.name.endswith((OVERLAY_SUFFIX, SEEN_SUFFIX))
+    is_ours_or_hidden = path.name.startswith((".", "__MACOSX")) or path.name.endswith(OWN_SUFFIXES)
     if (is_ours_or_hidden and not is_named) or (real := os.path.realpath(path)) in seen:
         return
     try:

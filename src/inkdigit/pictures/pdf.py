@@ -24,12 +24,16 @@ def count_pdf_pages(file: BinaryIO) -> int:
 def render_pdf_page(file: BinaryIO, index: int, gray: bool) -> Image.Image:
     """At 200 dpi, or less for a page so large that it would exceed the working size."""
     with _opened(file) as document, closing(document[index]) as page:
-        for scan in page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]):
+        scans = list(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))
+        for scan in scans:
             check_size(*scan.get_px_size())
         width, height = (max(side, 1) for side in page.get_size())
         scale = min(DPI / 72, 0.99 * math.sqrt(WORKING_PIXELS / (width * height)))
         with closing(page.render(scale, grayscale=gray)) as bitmap:
             image: Image.Image = bitmap.to_pil().copy()
+        if image.getextrema() == (255, 255):
+            for scan in scans:  # PDFium draws nothing for a damaged scan, but fails if asked for it
+                scan.get_bitmap().close()
         return image
 
 

@@ -2,6 +2,7 @@
 
 import io
 import os
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,6 +24,7 @@ SUFFIXES = frozenset(
     ".jpg .jpeg .jpe .jfif .png .bmp .gif .pbm .pgm .ppm .tif .tiff .webp .jp2 .avif .heic .heif .pdf".split()  # noqa: SIM905
 )
 MAX_PAGES = 10_000
+_CALLERS_IMAGE = threading.Lock()  # loading or seeking changes a PIL image, which threads may share
 
 
 def source_name(source: Source) -> str | None:
@@ -31,8 +33,11 @@ def source_name(source: Source) -> str | None:
 
 def count_pages(source: Source) -> int:
     """A PDF or TIFF may have many. Of an animation or a burst, only the first frame counts."""
-    if isinstance(source, Image.Image | np.ndarray):
+    if isinstance(source, np.ndarray):
         return 1
+    if isinstance(source, Image.Image):
+        with _CALLERS_IMAGE, _explained():
+            return int(getattr(source, "n_frames", 1)) if source.format == "TIFF" else 1
     with _stream(source) as file:
         if _is_pdf(file):
             from inkdigit.pictures.pdf import count_pdf_pages
@@ -46,22 +51,33 @@ def count_pages(source: Source) -> int:
     return pages
 
 
-def load_page(source: Source, index: int = 0, mode: str = "L") -> Picture:
-    """One page, upright, in mode "L" or "RGB". Any fault in the source is an InkdigitError."""
+def load_page(source: Source, index: int | None = None, mode: str = "L") -> Picture:
+    """One page, upright, in mode "L" or "RGB". By default the first, or the frame that a PIL image stands at."""
     if isinstance(source, np.ndarray):
         return to_picture(array_to_image(source), mode)
     if isinstance(source, Image.Image):
-        with _explained():
-            return to_picture(source, mode)
+        with _CALLERS_IMAGE, _explained():
+            return _load_frame(source, index, mode)
     with _stream(source) as file:
         if _is_pdf(file):
             from inkdigit.pictures.pdf import render_pdf_page
 
-            return to_picture(render_pdf_page(file, index, gray=mode == "L"), mode)
+            return to_picture(render_pdf_page(file, index or 0, gray=mode == "L"), mode)
         image = _open_image(file)
         if index:
             image.seek(index)
         return to_picture(image, mode, is_ours=True)
+
+
+def _load_frame(image: Image.Image, index: int | None, mode: str) -> Picture:
+    if index is None or image.format != "TIFF":
+        return to_picture(image, mode)
+    before = image.tell()
+    try:
+        image.seek(index)
+        return to_picture(image, mode)
+    finally:
+        image.seek(before)
 
 
 def _count_tiff_pages(image: Image.Image) -> int:
@@ -81,7 +97,7 @@ def _is_pdf(file: BinaryIO) -> bool:
     file.seek(0)
     if not head:
         raise InkdigitError("The file is empty.")
-    return head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"%PDF-")
+    return b"%PDF-" in head  # the standard's readers allow junk before it
 
 
 def _open_image(file: BinaryIO) -> Image.Image:
@@ -98,7 +114,9 @@ def _open_image(file: BinaryIO) -> Image.Image:
 @contextmanager
 def _stream(source: Encoded) -> Iterator[BinaryIO]:
     if not isinstance(source, str | os.PathLike | bytes | bytearray | memoryview):
-        raise TypeError(f"Expected a path, bytes, a PIL image or a NumPy array, not {type(source).__name__}.")
+        raise TypeError(
+            f"Expected a path, bytes (an open file's .read()), a PIL image or an array, not {type(source)}."
+        )
     with _explained(), Path(source).open("rb") if isinstance(source, str | os.PathLike) else io.BytesIO(source) as file:
         yield file
 

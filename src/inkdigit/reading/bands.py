@@ -42,14 +42,14 @@ def turned(points: NDArray[np.float64], angle: float) -> NDArray[np.float64]:
     return points @ np.array([[cos, sin], [-sin, cos]], np.float64)
 
 
-def cut_band(pixels: Gray, band: Band, light_ink: bool = False) -> tuple[Floats, float]:
-    """Ink `[LINE_HEIGHT, columns]` from 0 to 1, and how many gray levels the 1 stands for."""
+def cut_band(pixels: Gray, band: Band, light_ink: bool = False) -> Floats:
+    """Ink `[LINE_HEIGHT, columns]`, from 0 to 1."""
     gray = _resample(pixels, band, light_ink)
     ink = darkness(gray, WIDEST_STROKE)
     ink -= np.partition(ink.ravel(), ink.size * 2 // 5)[ink.size * 2 // 5]  # the paper's own grain
     # Ruling and neighbours lie near the edges, so the middle sets the scale.
     contrast = max(float(ink[LINE_HEIGHT // 5 : -LINE_HEIGHT // 5].max()), 1.0)
-    return np.clip(ink / contrast, 0, 1), contrast
+    return np.asarray(np.clip(ink / contrast, 0, 1), np.float32)
 
 
 def _resample(pixels: Gray, band: Band, light_ink: bool) -> Floats:

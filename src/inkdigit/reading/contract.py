@@ -2,9 +2,12 @@
 
 DIGITS = "0123456789"
 MARKS = ".,-"
-LETTER = "?"  # any letter or sign that is no part of a number
+LETTER = "?"  # any letter
 STRUCK = "#"  # a crossed-out digit
-ALPHABET = DIGITS + MARKS + LETTER + STRUCK
+SIGN = "/"  # any sign that may stand beside a number: / : + % $ and brackets
+SPACE = " "
+ALPHABET = DIGITS + MARKS + LETTER + STRUCK + SIGN + SPACE
+NOT_GLYPHS = MARKS + SPACE  # what the finder does not look for
 
 # The recogniser takes ink [N, 1, LINE_HEIGHT, W] from 0 to 1. For every LINE_STRIDE columns it gives
 # FRAMES_PER_STRIDE frames of CTC logits: the blank, then the alphabet.

@@ -11,7 +11,7 @@ from inkdigit.reading.contract import ALPHABET, MARKS
 from inkdigit.reading.patterns import Pattern, States
 
 BEAM = 12
-NEGLIGIBLE = 1e-3
+NEGLIGIBLE = 2e-3
 
 
 @dataclass(frozen=True)

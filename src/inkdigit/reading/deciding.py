@@ -6,29 +6,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from inkdigit.reading.contract import LETTER, MARKS, STRUCK
+from inkdigit.reading.contract import STRUCK
 from inkdigit.reading.ctc import likely_texts
-from inkdigit.reading.glyphs import Glyphs
 from inkdigit.reading.grouping import Span
 from inkdigit.reading.layout import Stretch
 from inkdigit.reading.patterns import Pattern
 from inkdigit.reading.recognizer import View
+from inkdigit.reading.strays import SURE
+from inkdigit.reading.texts import FOREIGN, Chances, by_number, digits_of, tidy, weighed
 
-# A glyph that could be either is more likely a digit than a letter or a crossing-out, above all among other digits.
-LETTER_PRIOR, AMONG_DIGITS, STRUCK_PRIOR = 0.12, 0.1, 0.05
-MISCOUNT_COST = 1  # in log odds, for each character more or fewer than the finder saw
-CHARACTER_BONUS = 0.7  # in log odds: in unfamiliar writing, CTC drops more characters than it invents
-MISFIT_PRIOR = 0.1  # how much less likely a text is taken to be if it breaks the pattern
-LEAST_FIT = 0.01  # below this, the writing is reported as it stands
-WEAK = 0.95
+MISFIT_PRIOR = 0.25  # how much less likely a text is taken to be if it breaks the pattern
+LEAST_FIT = 0.1  # below this, the writing is reported as it stands
+MARK_SHARPNESS = 2  # marks are surer than the softened frames say
+NEEDED_WHEN_WEAK = 0.85  # the chance of a number, where the finder barely saw a glyph
 
 # Logistic regression on the evidence, as benchmarks/calibrate.py fits it.
-WEIGHTS, BIAS = (0.9, -0.5, 2.0), -1.3
+WEIGHTS, BIAS = (0.79, 0.68), 1.15
 OK_CONFIDENCE = 0.93
 
 MISFIT, CROSSED_OUT, TOUCHES_LETTERS = "does not fit the pattern", "crossed out", "touches letters"
-
-Chances = dict[str, float]  # the probability of each text
 
 
 @dataclass(frozen=True)
@@ -37,7 +33,8 @@ class Decision:
 
     span: Span
     chances: Chances
-    evidence: tuple[float, ...]
+    evidence: tuple[float, ...]  # for its digits
+    marks: float  # the chance that its points, commas and minus are right if its digits are
     objection: str | None
 
     @property
@@ -47,7 +44,7 @@ class Decision:
     @property
     def confidence(self) -> float:
         logit = BIAS + sum(weight * value for weight, value in zip(WEIGHTS, self.evidence, strict=True))
-        return min(1 / (1 + math.exp(-logit)), 0.5 if self.objection else 1)
+        return min(self.marks / (1 + math.exp(-logit)), 0.5 if self.objection else 1)
 
 
 def decide(stretch: Stretch, views: list[View], span: Span, pattern: Pattern | None, company: str) -> Decision | None:
@@ -55,35 +52,35 @@ def decide(stretch: Stretch, views: list[View], span: Span, pattern: Pattern | N
     x = stretch.glyphs.centres[:, 0]
     glyphs = stretch.glyphs[(x >= span.left) & (x < span.right)]
     heard = _averaged(views, span, None)
-    said = _weighed(heard, glyphs, company)
-    chances = _merged(said)
+    said = weighed(heard, glyphs, company)
+    chances = by_number(said)
     struck = sum(p for text, p in heard.items() if STRUCK in text)
-    is_struck = struck > 0.7
+    score = float(glyphs.scores.max(initial=0))
+    is_struck = struck > 0.7 and score > 0.6
     # The less sure the finder is that anything is there, the surer the recogniser must be that it is a number.
-    needed = np.interp(glyphs.scores.max(initial=0), (0.5, 0.9), (WEAK, 0.5)) * sum(said.values())
-    if sum(chances.values()) <= needed and not is_struck:
+    needed = np.interp(0 if span.touches_letters else score, (0.5, 0.9), (NEEDED_WHEN_WEAK, 0.5))
+    if sum(chances.values()) <= needed * sum(said.values()) and not is_struck:
         return None
 
     objection = CROSSED_OUT if is_struck else TOUCHES_LETTERS if span.touches_letters else None
     # A text that came with a letter or a crossing-out may be the best guess, but that is no evidence for it.
-    support = _merged({text: p for text, p in said.items() if LETTER not in text and STRUCK not in text})
+    support = by_number({text: p for text, p in said.items() if not FOREIGN.search(text)})
     if is_struck:
-        chances = _merged(heard) if sum(_merged(heard).values()) > 0.5 else {}
-    elif pattern and (fitting := _fitting(views, span, pattern)):
+        chances = by_number(heard) if score > SURE and sum(by_number(heard).values()) > 0.5 else {}
+    elif pattern and (fitting := _fitting(weighed(heard | _averaged(views, span, pattern), glyphs, company), pattern)):
         chances = support = fitting
     elif pattern:
         objection = MISFIT
     ranked = dict(sorted(chances.items(), key=lambda item: -item[1]))
     text = next(iter(ranked), "")
-    return Decision(span, ranked, _evidence(min(support.get(text, 0), 1 - struck), text, glyphs), objection)
-
-
-def tidy(text: str) -> str:
-    """The number in a text: no letters, no flourish after it, and before it at most a minus and a point."""
-    number = text.replace(LETTER, "").replace(STRUCK, "").rstrip(MARKS)
-    digits = number.lstrip(MARKS)
-    lead = number[: len(number) - len(digits)]
-    return (lead if lead in ("-.", "-,") else lead[-1:]) + digits
+    alike = [p for other, p in support.items() if digits_of(other) == digits_of(text)]
+    belief = float(np.mean(glyphs.scores * glyphs.is_digit)) if len(glyphs) else 0
+    if len(text) == 1 and sum(alike) < 0.55 and belief < 0.7 and not is_struck:
+        return None  # a lone digit that neither network believes in
+    # The priors choose the text, but they cannot make it surer than the recogniser is that these are digits at all.
+    foreign = sum(p for other, p in heard.items() if FOREIGN.search(other))
+    marks = support.get(text, 0) ** MARK_SHARPNESS / (sum(p**MARK_SHARPNESS for p in alike) or 1)
+    return Decision(span, ranked, _evidence(support, text, foreign), marks, objection)
 
 
 def _averaged(views: list[View], span: Span, pattern: Pattern | None) -> Chances:
@@ -94,46 +91,23 @@ def _averaged(views: list[View], span: Span, pattern: Pattern | None) -> Chances
     return said
 
 
-def _weighed(said: Chances, glyphs: Glyphs, company: str) -> Chances:
-    """Shift probability between the texts by what else is known. What the beam dropped keeps its share."""
-    seen = float(np.clip(1.6 * glyphs.scores - 0.4, 0, 1).sum())
-    letters_to_digits = (company.count(LETTER) + 1) / (sum(map(str.isdigit, company)) + 1)
-    letter_prior = min(LETTER_PRIOR * letters_to_digits**2, 2)
-
-    def prior(text: str) -> float:
-        count = sum(character not in MARKS for character in text)
-        letters = (letter_prior * AMONG_DIGITS if tidy(text) else letter_prior) if LETTER in text else 1
-        length = math.exp(CHARACTER_BONUS * (count - seen) - MISCOUNT_COST * abs(count - seen))
-        return letters * length * (STRUCK_PRIOR if STRUCK in text else 1)
-
-    weights = {text: p * prior(text) for text, p in said.items()}
-    scale = sum(said.values()) / (sum(weights.values()) or 1)
-    return {text: weight * scale for text, weight in weights.items()}
-
-
-def _merged(said: Chances) -> Chances:
-    """By the number that each text holds, leaving out those that hold none."""
-    numbers = defaultdict[str, float](float)
-    for text, p in said.items():
-        if number := tidy(text):
-            numbers[number] += p
-    return numbers
-
-
-def _fitting(views: list[View], span: Span, pattern: Pattern) -> Chances:
+def _fitting(said: Chances, pattern: Pattern) -> Chances:
     """The texts that fit, which still compete with those that do not. Nothing, if none is plausible."""
     fitting = defaultdict[str, float](float)
-    for text, p in _averaged(views, span, pattern).items():
-        if fit := next((form for form in (tidy(text), text) if pattern.fits(form)), None):
+    for text, p in said.items():
+        if not FOREIGN.search(text) and (
+            fit := next((form for form in (tidy(text), text) if pattern.fits(form)), None)
+        ):
             fitting[fit] += p
     if (total := sum(fitting.values())) < LEAST_FIT:
         return {}
     return {text: p / (total + MISFIT_PRIOR * max(1 - total, 0)) for text, p in fitting.items()}
 
 
-def _evidence(chance: float, text: str, glyphs: Glyphs) -> tuple[float, ...]:
-    """The text's log odds, and how far the finder agrees: on the number of glyphs, and that they are digits."""
-    miscount = abs(int((glyphs.scores > 0.5).sum()) - sum(map(str.isdigit, text)))
-    belief = float(np.mean(glyphs.scores * glyphs.is_digit)) if len(glyphs) else 0
-    chance = min(max(chance, 1e-4), 1 - 1e-4)
-    return math.log(chance / (1 - chance)), min(miscount, 2), belief
+def _evidence(support: Chances, text: str, foreign: float) -> tuple[float, ...]:
+    """The log odds of the text's digits against all else, and against their closest rival."""
+    by_digits = defaultdict[str, float](float)
+    for other, p in support.items():
+        by_digits[digits_of(other)] += p
+    chance = min(max(min(by_digits.pop(digits_of(text), 0), 1 - foreign), 1e-3), 1 - 1e-3)
+    return math.log(chance / (1 - chance)), math.log(chance / max(foreign, 1e-3, *by_digits.values()))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -12,10 +13,11 @@ from inkdigit.reading.contract import CELL, FINDER_STRIDE
 from inkdigit.reading.glyphs import Glyphs, Numbers
 from inkdigit.reading.models import Model
 from inkdigit.reading.overlaps import without_overlaps
-from inkdigit.reading.strays import without_strays
+from inkdigit.reading.strays import LEAST_DEPTH, without_strays
 
 FINEST_PIXELS = 2_200_000  # print of 10 points on A4 is then 14 pixels high
 LARGEST_ZOOM, ENLARGED_PIXELS = 1.5, 100_000  # a picture this small may hold digits of 8 pixels
+THUMBNAIL = 48
 LEAST_SCORE = 0.3
 TILE, MARGIN = 320, 24
 SEARCHED_WHOLE = 25_000  # pixels; on a level this small, looking for blank parts would save nothing
@@ -33,7 +35,25 @@ def find_glyphs(pixels: Gray, model: Model) -> Glyphs:
         explained = settled.boxes[settled.scores > 0.85] / to_picture
         here = Glyphs.joined([_search(level, tile, model) for tile in _tiles(level, explained)])
         found.append(here.moved_to(here.boxes * to_picture))
-    return without_overlaps(without_strays(Glyphs.joined(found), pixels))
+    glyphs = without_overlaps(without_strays(Glyphs.joined(found), pixels))
+    if max(pixels.shape) > THUMBNAIL:
+        return glyphs
+    # Whatever cut out a thumbnail took it for a digit, which outweighs the finder's own glance.
+    glyphs = glyphs if len(glyphs) else _filling(pixels)
+    return replace(glyphs, is_digit=np.maximum(glyphs.is_digit, 0.95))
+
+
+def _filling(pixels: Gray) -> Glyphs:
+    """The whole picture as one glyph: in a tight crop, no paper is left to tell a 1 from a ruled line."""
+    height, width = pixels.shape
+    darkest, lightest = int(pixels.min()), int(pixels.max())
+    if lightest - darkest < LEAST_DEPTH or min(height, width) < contract.POSSIBLE_SIZES[0]:
+        return Glyphs.joined([])
+    is_light = pixels[:, [0, -1]].mean() < (darkest + lightest) / 2
+    half = np.array([0.5])
+    return Glyphs(
+        np.array([[0.0, 0, width, height]]), 1.5 * half, half, np.array([float(is_light)]), np.full((1, 4), 0.25)
+    )
 
 
 def _ladder(pixels: Gray) -> list[Floats]:

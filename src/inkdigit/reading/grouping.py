@@ -1,11 +1,12 @@
 """Cut a stretch of writing into numbers, leaving out its words."""
 
+import re
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from inkdigit.reading.contract import LETTER, MARKS
+from inkdigit.reading.contract import LETTER, MARKS, SIGN
 from inkdigit.reading.ctc import best_path
 from inkdigit.reading.glyphs import Numbers
 from inkdigit.reading.layout import Stretch
@@ -13,9 +14,13 @@ from inkdigit.reading.recognizer import View
 
 # All in heights of a digit.
 WELL_APART = 1.6  # parts numbers however evenly they are spaced
-SPACE = 0.5  # parts numbers if it is this much wider than the usual gap
-MARK_REACH = 0.6  # how much wider a gap may be beside a point or after a minus
+WIDE_GAP = 0.6  # parts numbers if it is this much wider than the usual gap
+HEARD_GAP = 0.15  # enough, if the recogniser also says that it is a space
+MARK_REACH = 0.6  # how much wider a gap may be beside a mark
 WORD_SPACE = 0.3  # parts a number from a word
+THOUSANDS_GAP = 0.9  # up to this, the gap in 12 500 does not part it
+THOUSANDS = re.compile(r"-?\d{1,3} \d{3}([.,]\d*)?-?")
+SURE_SPACE = 0.7  # a probability
 
 
 @dataclass(frozen=True)
@@ -28,12 +33,15 @@ class Span:
 
 
 @dataclass(frozen=True)
-class _Sign:
+class _Token:
+    """A character on the likeliest path. A foreign one, a letter or sign, ends the number before it."""
+
     character: str
     x: float
     left: float
     right: float
-    is_letter: bool
+    is_foreign: bool
+    casts_doubt: bool  # on a number that it touches
 
 
 def character_box(character: str, x: float, stretch: Stretch) -> Numbers:
@@ -50,42 +58,58 @@ def character_box(character: str, x: float, stretch: Stretch) -> Numbers:
 
 
 def find_spans(stretch: Stretch, view: View) -> list[Span]:
-    signs = _signs(stretch, view)
-    if not signs:
+    tokens = _tokens(stretch, view)
+    if not tokens:
         return [Span(view.band.left, view.band.right)]
-    gaps = [(after.left - before.right) / stretch.height for before, after in pairwise(signs)]
-    between_digits = [
-        gap for gap, pair in zip(gaps, pairwise(signs), strict=True) if all(s.character.isdigit() for s in pair)
-    ]
-    usual = max(sorted(between_digits)[len(between_digits) // 3], 0) if between_digits else 0
+    gaps = [(after.left - before.right) / stretch.height for before, after in pairwise(tokens)]
+    spaced = [view.spaces[view.frame_at(a.x) : view.frame_at(b.x)].sum() > SURE_SPACE for a, b in pairwise(tokens)]
 
     spans, start, touches = [], view.band.left, False
-    for index, sign in enumerate(signs):
-        if index == len(gaps):
-            end, is_close = view.band.right, False
-        else:
-            after, gap = signs[index + 1], gaps[index]
-            # A mark holds on to what follows it, except that a comma and a space make a list.
-            slack = MARK_REACH if sign.character in ".-" or after.character in ".," else 0.3 * (sign.character == ",")
-            if sign.is_letter == after.is_letter and gap < min(1.4 * usual + SPACE + slack, WELL_APART):
-                continue
-            end, is_close = (sign.x + after.x) / 2, sign.is_letter != after.is_letter and gap < WORD_SPACE
-        if not sign.is_letter:
-            spans.append(Span(start, end, touches or is_close))
-        start, touches = end, is_close and sign.character == LETTER
-    return spans
+    for index in _breaks(stretch, tokens, gaps, spaced):
+        before, after = tokens[index : index + 2]
+        end, is_close = (before.x + after.x) / 2, gaps[index] < WORD_SPACE and not spaced[index]
+        if not before.is_foreign:
+            spans.append(Span(start, end, touches or (is_close and after.casts_doubt)))
+        start, touches = end, is_close and before.casts_doubt
+    return spans if tokens[-1].is_foreign else [*spans, Span(start, view.band.right, touches)]
 
 
-def _signs(stretch: Stretch, view: View) -> list[_Sign]:
-    spikes, signs = best_path(view.frames), list[_Sign]()
+def _breaks(stretch: Stretch, tokens: list[_Token], gaps: list[float], spaced: list[bool]) -> list[int]:
+    """The tokens after which a number or a word ends."""
+    usual = max(sorted(gaps)[(len(gaps) - 1) // 3], 0) if gaps else 0
+    seen = stretch.glyphs.centres[stretch.glyphs.scores > 0.8, 0]
+    breaks = []
+    for index, (before, after) in enumerate(pairwise(tokens)):
+        beside_mark = before.character in MARKS or after.character in ".,"
+        widest = (
+            max(usual + HEARD_GAP, WORD_SPACE) if spaced[index] else 1.4 * usual + WIDE_GAP + MARK_REACH * beside_mark
+        )
+        holds_glyph = ((seen > before.right) & (seen < after.left)).any()  # one that the likeliest path skipped
+        if before.is_foreign != after.is_foreign or (gaps[index] >= min(widest, WELL_APART) and not holds_glyph):
+            breaks.append(index)
+    edges = [0, *(index + 1 for index in breaks), len(tokens)]
+    groups = ["".join(token.character for token in tokens[start:stop]) for start, stop in pairwise(edges)]
+    return [
+        index
+        for index, pair in zip(breaks, pairwise(groups), strict=True)
+        if gaps[index] > THOUSANDS_GAP or not THOUSANDS.fullmatch(" ".join(pair))
+    ]
+
+
+def _tokens(stretch: Stretch, view: View) -> list[_Token]:
+    spikes, tokens = best_path(view.frames), list[_Token]()
     for index, spike in enumerate(spikes):
         x = view.x_of(spike.frame)
         left, _, right, _ = character_box(spike.character, x, stretch)
         if spike.character.isdigit():  # a 1 takes less ink than room
             left, right = min(left, x - 0.25 * stretch.height), max(right, x + 0.25 * stretch.height)
+        # A doubtful letter or sign stays in the number, where it competes with the digits that it might be.
         nearby = sum(other.probability for other in spikes[max(index - 1, 0) : index + 2] if other.character == LETTER)
         is_letter = spike.character == LETTER and (nearby > 1.7 or spike.probability > 0.98)
-        if spike.character in MARKS and signs and signs[-1].is_letter:  # "No. 5" is not 0.5
-            is_letter = spike.character != "-" or left - signs[-1].right < WORD_SPACE * stretch.height
-        signs.append(_Sign(spike.character, x, left, right, is_letter))
-    return signs
+        is_sign = spike.character == SIGN and spike.probability > 0.7
+        # A mark that hangs on a word belongs to it: "No. 5" is not 0.5.
+        follows_word = bool(tokens) and tokens[-1].is_foreign and tokens[-1].character != SIGN
+        hangs = follows_word and spike.character in MARKS and left - tokens[-1].right < WORD_SPACE * stretch.height
+        casts_doubt = is_letter or (is_sign and spike.probability < 0.95)
+        tokens.append(_Token(spike.character, x, left, right, is_letter or is_sign or hangs, casts_doubt))
+    return tokens

@@ -37,7 +37,7 @@ def arrange(glyphs: Glyphs, widest_gap: float) -> list[Stretch]:
     page_angle = skew(glyphs)
     level = in_frame(glyphs, page_angle)
     stretches = []
-    for row, members in enumerate(_rows(level)):
+    for row, members in enumerate(row for row in _rows(level) if not _are_marks(level, row)):
         boxes = level.boxes[members]
         gaps = boxes[1:, 0] - np.maximum.accumulate(boxes[:-1, 2])
         room = [np.inf, *gaps.tolist(), np.inf]
@@ -86,6 +86,12 @@ def _rows(glyphs: Glyphs) -> list[list[int]]:
             rows.append([index])
             levels[count], heights[count], ends[count] = y, height, x
     return sorted(rows, key=lambda members: centres[members, 1].mean())
+
+
+def _are_marks(glyphs: Glyphs, row: list[int]) -> bool:
+    """A comma can look like a small 1 in a row of its own, but it hangs on much larger writing."""
+    centres, sizes = glyphs.centres, glyphs.sizes
+    return all(((sizes > 1.7 * sizes[i]) & (np.abs(centres - centres[i]).max(1) < 1.1 * sizes)).any() for i in row)
 
 
 def _cuts(gaps: np.ndarray, start: int, stop: int, widest_gap: float) -> list[tuple[int, int]]:

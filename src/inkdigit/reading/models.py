@@ -24,6 +24,8 @@ def choose_models(runs: Iterable[str | os.PathLike[str]]) -> dict[str, Path]:
     """The file for each task: from the runs where they hold one, and otherwise the shipped one."""
     chosen: dict[str, Path] = {}
     for run in map(Path, runs):
+        if not run.is_dir():
+            raise InkdigitError(f"There is no folder {run}.")
         held = {task: path for task in FILE_NAMES if (path := model_file(run, task)).is_file()}
         if not held:
             raise InkdigitError(

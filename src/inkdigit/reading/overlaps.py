@@ -14,7 +14,7 @@ def without_overlaps(glyphs: Glyphs) -> Glyphs:
     low, high, areas = glyphs.centres - half, glyphs.centres + half, 4 * half.prod(1)
     sizes, scores = glyphs.sizes, glyphs.scores
 
-    def overlapping(index: int) -> np.ndarray:
+    def overlapping(index: np.integer) -> np.ndarray:
         shared = np.maximum(np.minimum(high, high[index]) - np.maximum(low, low[index]), 0).prod(1)
         return np.asarray(shared > 0.62 * np.minimum(areas, areas[index]))
 
@@ -22,6 +22,11 @@ def without_overlaps(glyphs: Glyphs) -> Glyphs:
     for index in np.flatnonzero(sizes > 2.5 * sizes[scores > 0.85].min(initial=np.inf)):
         # Several sure, much smaller glyphs inside make it a block of writing.
         is_open[index] = (overlapping(index) & (sizes < sizes[index] / 2.5) & (scores > 0.85)).sum() < 3
+    for index in np.flatnonzero(is_open & (sizes > 1.4 * sizes[scores > 0.7].min(initial=np.inf))):
+        # A sure glyph in its very middle makes it a ring around that. The loop of a 6, 8 or 9 lies off the middle.
+        is_central = np.abs(glyphs.centres - glyphs.centres[index]).max(1) < 0.1 * sizes[index]
+        is_inner = (sizes < 0.7 * sizes[index]) & (sizes > 0.3 * sizes[index]) & (scores > 0.7)
+        is_open[index] = not (glyphs.extents[index].min() > 0.8 * sizes[index] and (is_central & is_inner).any())
     for index in np.argsort(-scores, kind="stable"):
         if not is_open[index]:
             continue

@@ -1,6 +1,6 @@
 """Read one picture: find glyphs, settle which way is up, and decide each number."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
@@ -10,6 +10,7 @@ from inkdigit.pictures.turning import turn_boxes, turn_picture
 from inkdigit.reading.contract import TURN_SHARES
 from inkdigit.reading.ctc import best_path
 from inkdigit.reading.deciding import MISFIT, Decision, decide
+from inkdigit.reading.finder import find_glyphs
 from inkdigit.reading.glyphs import Glyphs
 from inkdigit.reading.grouping import WELL_APART, Span, find_spans
 from inkdigit.reading.layout import Stretch, arrange
@@ -19,6 +20,7 @@ from inkdigit.reading.recognizer import View, recognize
 
 WIDEST_GAP_WITH_PATTERN = 3  # digit heights; a pattern can tell one spread-out number from several
 MOST_PIECES = 16
+UPRIGHT_BONUS, VOTE_WEIGHT = 1.5, 0.1  # in legible characters
 
 
 @dataclass(frozen=True)
@@ -39,22 +41,40 @@ class Page:
     shape: tuple[int, ...]
 
 
-def read_page(pixels: Gray, glyphs: Glyphs, model: Model, pattern: Pattern | None) -> Page:
-    pages = [_read_turned(pixels, glyphs, turns, model, pattern) for turns in _plausible_turns(glyphs)]
-    # Letters on their side can pass for digits, so turning must make most glyphs readable, and clearly more of them.
-    needed = max(1.1 * _legible(pages[0]), 0.5 * float((glyphs.scores * glyphs.is_digit).sum()), 1.2)
-    return max((page for page in pages[1:] if _legible(page) > needed), key=_legible, default=pages[0])
+def read_page(pixels: Gray, finder: Model, recognizer: Model, pattern: Pattern | None) -> Page:
+    page = _best_way_up(pixels, find_glyphs(pixels, finder), recognizer, pattern)
+    if page.turns % 2 == 0:
+        return page
+    # On its side a 1 looks like a dash, so the finder must look again.
+    upright = turn_picture(pixels, page.turns)
+    return replace(_read_turned(upright, find_glyphs(upright, finder), 0, recognizer, pattern), turns=page.turns)
 
 
-def _plausible_turns(glyphs: Glyphs) -> list[int]:
-    """Upright, then any turn that the finder finds likelier than that."""
-    votes = glyphs.scores @ np.log(glyphs.turns / TURN_SHARES + 0.05)
-    return [0, *((4 - turns) for turns in (1, 2, 3) if len(glyphs) > 1 and votes[turns] > votes[0])]
+def _best_way_up(pixels: Gray, glyphs: Glyphs, model: Model, pattern: Pattern | None) -> Page:
+    """Upright, unless another way up is clearly better in the view of both networks together."""
+    upright = _read_turned(pixels, glyphs, 0, model, pattern)
+    if len(glyphs) < 2:
+        return upright
+    # For each turn that would right the page, the finder's log odds against upright.
+    votes = (glyphs.scores @ np.log(glyphs.turns / TURN_SHARES + 0.05))[[0, 3, 2, 1]]
+    votes -= votes[0]
+    digits = float(glyphs.scores @ glyphs.is_digit)
+    # The finder sees only weakly that a page is on its head, so a poor reading is reason enough to try that.
+    votes_needed = (0, 0, -1.5 * len(glyphs) if _legibility(upright) < 0.7 * digits else 0, 0)
+    turned = [_read_turned(pixels, glyphs, t, model, pattern) for t in (1, 2, 3) if votes[t] > votes_needed[t]]
+
+    def merit(page: Page) -> float:
+        return float(_legibility(page) + VOTE_WEIGHT * votes[page.turns] + UPRIGHT_BONUS * (page.turns == 0))
+
+    # Letters on their side can pass for digits, so a turn needs a very sure finder, or to make many digits legible.
+    plausible = [x for x in turned if votes[x.turns] > 10 + len(glyphs) or _legibility(x) > 0.4 * digits]
+    return max([upright, *plausible], key=merit)
 
 
-def _legible(page: Page) -> float:
-    """How many digits are likely to be right."""
-    return sum(found.decision.confidence ** (1 / n) * n for found in page.numbers if (n := len(found.decision.text)))
+def _legibility(page: Page) -> float:
+    """How many more characters are likely to be right than wrong."""
+    lengths = ((len(found.decision.text), found.decision.confidence) for found in page.numbers)
+    return float(sum(length * (2 * confidence ** (1 / length) - 1) for length, confidence in lengths if length))
 
 
 def _read_turned(pixels: Gray, glyphs: Glyphs, turns: int, model: Model, pattern: Pattern | None) -> Page:

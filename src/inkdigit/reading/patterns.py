@@ -36,7 +36,8 @@ class Pattern:
         self.source = source
         if len(source) > MAX_LENGTH:
             raise InkdigitError(f"The pattern is longer than the limit of {MAX_LENGTH} characters.")
-        self._text, self._at, self._work = source.strip().removeprefix("^").removesuffix("$"), 0, 0
+        # cmd.exe passes single quotes on.
+        self._text, self._at, self._work = source.strip(" '").removeprefix("^").removesuffix("$"), 0, 0
         self._accepts: list[str] = [""]
         self._follow: list[set[int]] = [set()]
         whole = self._choice()

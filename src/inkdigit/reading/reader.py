@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache, lru_cache, partial
 
+from PIL import Image
+
 from inkdigit.errors import InkdigitError
 from inkdigit.pictures.sources import Source, count_pages, load_page, source_name
-from inkdigit.reading.finder import find_glyphs
 from inkdigit.reading.models import Model, choose_models
 from inkdigit.reading.page import read_page
 from inkdigit.reading.patterns import Pattern
@@ -30,6 +31,8 @@ class Reader:
 
     def read(self, source: Source, *, pattern: str | None = None) -> Reading:
         """Read a path, bytes, a PIL image or an array. A source that cannot be read gives the status "error"."""
+        if isinstance(source, Image.Image):
+            return self._read_page(source, None, _pattern(pattern))
         first, *more = self._jobs(source, _pattern(pattern))
         if more:
             return Reading.failed(source_name(source), 1, f"The file has {len(more) + 1} pages: use read_pages.")
@@ -46,13 +49,14 @@ class Reader:
         except InkdigitError as error:
             return [partial(Reading.failed, source_name(source), 1, str(error))]
 
-    def _read_page(self, source: Source, index: int, pattern: Pattern | None) -> Reading:
+    def _read_page(self, source: Source, index: int | None, pattern: Pattern | None) -> Reading:
+        number = (index or 0) + 1
         try:
             picture = load_page(source, index)
         except InkdigitError as error:
-            return Reading.failed(source_name(source), index + 1, str(error))
-        page = read_page(picture.pixels, find_glyphs(picture.pixels, self._finder), self._recognizer, pattern)
-        return report(page, picture, source_name(source), index + 1)
+            return Reading.failed(source_name(source), number, str(error))
+        page = read_page(picture.pixels, self._finder, self._recognizer, pattern)
+        return report(page, picture, source_name(source), number)
 
 
 @cache

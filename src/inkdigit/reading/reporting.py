@@ -65,8 +65,9 @@ def _number(found: Found, row: int, page: Page, picture: Picture) -> Number:
 def _character_boxes(found: Found) -> Numbers:
     span, view, text = found.decision.span, found.view, found.decision.text
     frames, first = view.between(span.left, span.right), view.frame_at(span.left)
-    if not text or not len(frames):
-        return character_box("0", (span.left + span.right) / 2, found.stretch)[None].repeat(max(len(text), 1), 0)
+    if not text:  # all crossed out
+        glyphs = found.stretch.glyphs
+        return glyphs[(glyphs.centres[:, 0] >= span.left) & (glyphs.centres[:, 0] < span.right)].boxes
     places = zip(text, align(frames, text), strict=True)
     return np.array([character_box(character, view.x_of(first + frame), found.stretch) for character, frame in places])
 

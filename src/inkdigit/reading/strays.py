@@ -26,7 +26,8 @@ def without_strays(glyphs: Glyphs, pixels: Gray) -> Glyphs:
         is_faint, is_odd_size = depths < 0.35 * depth, np.abs(np.log(glyphs.sizes / size)) > np.log(2.2)
         is_fit = glyphs.scores > np.choose(is_faint * 1 + is_odd_size, (0, 0.8, 0.97))
         return glyphs[is_fit & (is_plain | _has_neighbour(glyphs, ~is_plain, is_sure))]
-    return glyphs[is_plain]
+    # With nothing sure in the picture, a doubtful glyph must be what the picture is of.
+    return glyphs[is_plain & (glyphs.sizes > np.interp(glyphs.scores, (0.6, SURE), (0.3, 0)) * min(pixels.shape))]
 
 
 def _has_neighbour(glyphs: Glyphs, asked: np.ndarray, among: np.ndarray) -> np.ndarray:
@@ -34,7 +35,7 @@ def _has_neighbour(glyphs: Glyphs, asked: np.ndarray, among: np.ndarray) -> np.n
     found, others = np.zeros(len(glyphs), bool), glyphs[among]
     centres, sizes = others.centres, others.sizes
     for index, centre, size in zip(np.flatnonzero(asked), glyphs.centres[asked], glyphs.sizes[asked], strict=True):
-        found[index] = ((np.abs(centres - centre).max(1) < 2 * sizes) & (np.abs(np.log(sizes / size)) < 0.7)).any()
+        found[index] = ((np.abs(centres - centre).max(1) < 3 * sizes) & (np.abs(np.log(sizes / size)) < 0.7)).any()
     return found
 
 

@@ -54,6 +54,10 @@ def _explain(error: ErrorDetails, table: dict[str, Any]) -> str:
         return f"{error['msg'].removeprefix('Value error, ')}."
 
     key, value = str(location[0]), error["input"]
+    if key in ("seed", "device", "out"):
+        return f"{key} is no part of a recipe. Use --{key}."
+    if key == "augment":
+        return "augment is a table of limits, such as augment.rotate=10."
     if error["type"] == "extra_forbidden":
         note = " It is the share dropped: 1 - keep_prob." if key == "keep_prob" else ""
         return f"unknown key {place + key!r}. {suggest(FOREIGN_KEYS.get(key, key), known)}{note}"

@@ -16,17 +16,17 @@ def photograph(ink: Floats, size: float, rng: random.Random, surround: Floats | 
     if kind < 0.22:
         return _drawing(ink, size, rng, surround)
     paper, depth = rng.uniform(110, 255), rng.uniform(0.3, 0.97)
-    if kind > 0.66 or rng.random() < 0.5:  # a hairline is as dark as a thick line where the picture is sharp enough
+    if kind > 0.58 or rng.random() < 0.5:  # a hairline is as dark as a thick line where the picture is sharp enough
         ink = np.minimum(ink / max(float(ink.max()), 0.3), 1)
     gray = 1 - depth * ink
     depth *= max(float(ink.max()), 0.3)
-    if kind > 0.66:
-        gray *= 1 - depth * rng.uniform(0.08, 0.38) * _security_pattern(ink.shape, size, rng)
+    if kind > 0.58:
+        gray *= 1 - depth * rng.uniform(0.1, 0.5) * _security_pattern(ink.shape, size, rng)
     gray *= paper * _light(ink.shape, size, rng)
     if surround is not None:
         gray *= 1 - surround
-    if rng.random() < 0.6:
-        gray = np.asarray(cv2.GaussianBlur(gray, (0, 0), max(0.3, size * rng.uniform(0.005, 0.04))), np.float32)
+    if rng.random() < 0.75:
+        gray = np.asarray(cv2.GaussianBlur(gray, (0, 0), max(0.3, size * rng.uniform(0.01, 0.04))), np.float32)
     gray += paper * depth * rng.choice((0.005, 0.015, 0.03, 0.06)) * noise(rng, ink.shape, rng.choice((1, 1, 2)))
     if rng.random() < 0.12:  # the paper's fibres and creases
         gray += paper * depth * rng.uniform(0.02, 0.07) * fibres(rng, ink.shape)

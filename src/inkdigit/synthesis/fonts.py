@@ -36,6 +36,8 @@ class Font:
         return self._glyphs[character, solid]
 
     def _trace(self, character: str, solid: bool) -> Points | None:
+        if not character.isascii() and self._sized.getbbox(character) == self._sized.getbbox("\uffff"):
+            return None  # the font lacks it, and would draw a box
         left, top, right, bottom = map(int, self._sized.getbbox(character))
         picture = Image.new("L", (right - left + 4, bottom - top + 4))
         ImageDraw.Draw(picture).text((2 - left, 2 - top), character, font=self._sized, fill=255)

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from inkdigit.reading.contract import DIGITS, LETTER, MARKS, STRUCK
+from inkdigit.reading.contract import DIGITS, LETTER, MARKS, SIGN, SPACE, STRUCK
 from inkdigit.synthesis.stock import Stock
 from inkdigit.synthesis.strokes import HEIGHT, Points, spline
+
+SIGNS = "/:+%()$€£°&"
 
 
 @dataclass
@@ -34,11 +36,11 @@ class Hand:
         self._slant = (
             rng.choice((0, 0, 0, 0.2))
             if self.is_print
-            else rng.choice((0, 0, 0.1, 0.2, 0.35, 0.55)) + rng.gauss(0, rng.choice((0.04, 0.15)))
+            else rng.choice((-0.1, 0, 0, 0.1, 0.2, 0.35, 0.55)) + rng.gauss(0, rng.choice((0.04, 0.15)))
         )
         self.gap = rng.choices((-0.02, 0.07, 0.16, 0.3, 0.6, 1.0), (16, 30, 27, 14, 9, 4))[0] * rng.uniform(0.7, 1.3)
         if self.is_print:
-            self.gap = max(self.gap, 0.07)
+            self.gap = rng.uniform(0.05, 0.14) if rng.random() < 0.85 else max(self.gap, 0.07)
         self._joins = 0 if self.is_print or self.gap > 0.4 else rng.choice((0, 0, 0.1, 0.3, 0.8))
         self._zero_size = 1 if self.is_print else rng.choice((1, 1, 0.85, 0.7, 0.55))
         self._zero_place = rng.random()
@@ -52,7 +54,9 @@ class Hand:
         gap = min(self.gap, 0.2) if any(map(str.isalpha, text)) else self.gap
         for index, character in enumerate(text):
             if character == " ":
-                x += rng.uniform(0.3, 0.9)
+                room = rng.uniform(0.28, 0.6) + 2 * max(gap - 0.14, 0) if self.is_print else rng.uniform(0.55, 1.1)
+                written.append(Written(SPACE, np.array([[x - gap, x + room], [0.5, 0.5]], np.float32)))
+                x += room
                 continue
             if (glyph := self._glyph(character, size, len(text), pen)) is None:
                 continue
@@ -64,8 +68,12 @@ class Hand:
             # A narrow 1 or a mark needs some air, or it would vanish into its neighbour.
             is_slight = is_mark or character == "1" or text[index + 1 : index + 2] == "1"
             advance = gap + self._sloppiness * rng.gauss(0, 0.05 + 0.15 * gap)
+            if len(text) - index == 4 or is_mark:  # people leave a little air before the thousands and after a mark
+                advance += self._sloppiness * rng.choice((0, 0, rng.uniform(0, 0.3)))
             x = float(glyph.points[0].max()) + 0.7 * pen + max(advance, 0.07 if is_slight else -0.1)
             size = max(size * self._shrink, 0.7)
+        if text.isdigit() and written:
+            written = self._marked_up(written)
         for glyph in written:
             glyph.points[0] += self._slant * (1 - glyph.points[1])
         return written
@@ -73,8 +81,12 @@ class Hand:
     def _glyph(self, character: str, size: float, length: int, pen: float) -> Written | None:
         rng = self._rng
         label = character if character in DIGITS + MARKS else "" if character == "=" else LETTER
+        label = SIGN if character in SIGNS else label
         if character in MARKS + "=" and not self.is_print:
             return Written(label, self._mark(character))
+        if character == "/" and not self.is_print:  # taller than a 1, and leaning further
+            top, bottom = rng.uniform(-0.35, -0.05), rng.uniform(1.1, 1.45)
+            return Written(SIGN, curve((rng.uniform(0.45, 0.9), top), (0, bottom)))
         if (form := self._form(character)) is None:
             return None
         x, y = form if character == "1" and rng.random() < 0.5 else self._bent(form)  # a 1 may be as straight as ruling
@@ -98,7 +110,7 @@ class Hand:
         if character == "1" and self._has_plain_one:
             return curve((0.3, 0), (0.3, 1))
         if character not in self._own or self._rng.random() < 0.35:
-            from_font = self._writes_in_font and character.isascii()
+            from_font = self._writes_in_font and (character.isascii() or character in SIGNS)
             form = None if from_font else self._stock.handwritten(character, self._rng)
             if form is None:
                 form = self._font.glyph(character, self.is_solid)
@@ -134,6 +146,21 @@ class Hand:
         elif chance < 0.096:
             return Written(STRUCK, np.concatenate([points, *self._strike(points)], axis=1))
         return Written(glyph.label, points) if points.size else glyph
+
+    def _marked_up(self, written: list[Written]) -> list[Written]:
+        """Now and then a whole number is struck through, or a short one is circled."""
+        rng, chance = self._rng, self._rng.random()
+        right = max(float(glyph.points[0].max()) for glyph in written)
+        if chance < 0.015 and len(written) > 1:
+            ends = (-rng.uniform(0.1, 0.5), rng.gauss(0.55, 0.1)), (right + rng.uniform(0.1, 0.5), rng.gauss(0.45, 0.1))
+            return [*(Written(glyph.label and STRUCK, glyph.points) for glyph in written), Written("", curve(*ends))]
+        if chance > 0.94 and len(written) < 4:
+            across, down, start = right / 2 + rng.uniform(0.35, 0.7), rng.uniform(0.8, 1.15), rng.uniform(0, 7)
+            angles = start + np.linspace(0, 2 * math.pi + self._sloppiness * rng.gauss(0.1, 0.3), 13)
+            wobble = [1 + self._sloppiness * rng.gauss(0, 0.04) for _ in angles]
+            knots = zip(right / 2 + across * np.cos(angles) * wobble, 0.5 + down * np.sin(angles) * wobble, strict=True)
+            return [*written, Written("", curve(*knots))]
+        return written
 
     def _strike(self, points: Points) -> list[Points]:
         rng = self._rng

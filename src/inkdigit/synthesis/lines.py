@@ -8,7 +8,7 @@ import numpy as np
 
 from inkdigit.pictures.ink import Floats
 from inkdigit.reading.bands import Band, cut_band
-from inkdigit.reading.contract import LETTER, LINE_HEIGHT, MARKS
+from inkdigit.reading.contract import LETTER, LINE_HEIGHT, NOT_GLYPHS, SPACE
 from inkdigit.synthesis.clutter import scenery
 from inkdigit.synthesis.snippets import Scene, make_snippet
 from inkdigit.synthesis.stock import Stock
@@ -30,11 +30,11 @@ def make_line(stock: Stock, rng: random.Random) -> Line:
     if rng.random() < 0.04:
         height = rng.randint(30, 110)
         width = round(height * rng.uniform(0.6, 1.6))
-        return Line(cut_band(scenery((height, width), rng), Band(0, 0, width, height))[0], "", [])
+        return Line(cut_band(scenery((height, width), rng), Band(0, 0, width, height)), "", [])
     size = rng.choice((rng.uniform(11, 22), rng.uniform(20, 40), rng.uniform(28, 44)))
     scene = _turned_digit(stock, rng, size) if rng.random() < 0.02 else make_snippet(stock, rng, size)
 
-    glyphs = scene.boxes[[label not in MARKS for label in scene.labels]]
+    glyphs = scene.boxes[[label not in NOT_GLYPHS for label in scene.labels]]
     top, bottom = glyphs[:, 1].min(), glyphs[:, 3].max()
     height = bottom - top
     # The finder's boxes are not exact, and on an uneven row the band is taller than its digits.
@@ -44,7 +44,7 @@ def make_line(stock: Stock, rng: random.Random) -> Line:
     band = Band(left, top - above, right, bottom + below, stretch=math.exp(rng.gauss(0, 0.11)))
     zoom = band.columns / (right - left)
     spans = [((box[0] - left) * zoom, (box[2] - left) * zoom) for box in scene.boxes]
-    return Line(cut_band(scene.pixels, band)[0], scene.labels, spans)
+    return Line(cut_band(scene.pixels, band), scene.labels, spans)
 
 
 def _turned_digit(stock: Stock, rng: random.Random, size: float) -> Scene:
@@ -69,6 +69,9 @@ def make_strips(stock: Stock, rng: random.Random, count: int) -> list[Line]:
             continue
         start = used[row]
         ink[row, :, start : start + width] = line.ink
+        if line.text and texts[row] and start - spans[row][-1][1] < LINE_HEIGHT:
+            texts[row] += SPACE
+            spans[row].append((spans[row][-1][1], start + line.spans[0][0]))
         texts[row] += line.text
         spans[row] += [(start + left, start + right) for left, right in line.spans]
         used[row] += width + SEPARATION + rng.randrange(4)

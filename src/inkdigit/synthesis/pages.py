@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from inkdigit.pictures.ink import Floats, local_contrast, resized
-from inkdigit.reading.contract import MARKS, TURN_SHARES
+from inkdigit.reading.contract import NOT_GLYPHS, TURN_SHARES
 from inkdigit.synthesis import texts
 from inkdigit.synthesis.camera import photograph
 from inkdigit.synthesis.clutter import scenery, surround
@@ -91,7 +91,7 @@ def _place(patch: Patch, scene: Scene, left: int, top: int, rng: random.Random) 
     for label, box in zip(scene.labels, scene.boxes, strict=True):
         x0, y0, x1, y1 = np.clip(box, 0, (width, height, width, height)).tolist()
         shown = (x1 - x0) * (y1 - y0) / ((box[2] - box[0]) * (box[3] - box[1]))
-        if label not in MARKS and shown > 0.35:
+        if label not in NOT_GLYPHS and shown > 0.35:
             patch.glyphs.append(Glyph(label, (left + x0, top + y0, left + x1, top + y1), is_light, turns, shown > 0.7))
     return pixels.shape
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inkdigit.pictures.ink import Floats, Gray, resized
+from inkdigit.reading.contract import SPACE
 from inkdigit.synthesis.hands import Hand
 from inkdigit.synthesis.noise import noise
 from inkdigit.synthesis.strokes import HEIGHT
@@ -55,7 +56,8 @@ class Pen:
         points -= points.min(1, keepdims=True) - BORDER
         x, y = points.astype(np.intp)
         canvas = np.zeros((y.max() + BORDER + 1, x.max() + BORDER + 1), np.uint8)
-        canvas[y, x] = 255
+        is_ink = np.repeat([glyph.label != SPACE for glyph in written], [glyph.points.shape[1] for glyph in written])
+        canvas[y[is_ink], x[is_ink]] = 255
         drawn = cv2.dilate(canvas, self._tip)
         if self._is_hollow:
             drawn = cv2.subtract(cv2.dilate(drawn, np.ones((5, 5), np.uint8)), drawn)

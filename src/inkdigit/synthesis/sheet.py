@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from inkdigit.reading.contract import MARKS
+from inkdigit.reading.contract import NOT_GLYPHS
 from inkdigit.synthesis.pens import Inked
 
 FRACTION_BITS = 3
@@ -34,8 +34,8 @@ class Sheet:
             self.boxes = np.concatenate([self.boxes, writing.boxes + np.array([left, top, left, top])])
 
     def glyph_boxes(self) -> NDArray[np.float64]:
-        """The boxes of digits and letters, without points, commas and dashes."""
-        return self.boxes[[label not in MARKS for label in self.labels]]
+        """The boxes of digits, letters and signs."""
+        return self.boxes[[label not in NOT_GLYPHS for label in self.labels]]
 
     def rule(self, start: tuple[float, float], end: tuple[float, float], dashed: bool = False) -> None:
         if not dashed:

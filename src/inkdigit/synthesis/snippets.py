@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from inkdigit.pictures.ink import Gray
 from inkdigit.pictures.turning import turn_boxes, turn_picture
-from inkdigit.reading.contract import DIGITS
+from inkdigit.reading.contract import DIGITS, MARKS, NOT_GLYPHS, SPACE
 from inkdigit.synthesis import texts
 from inkdigit.synthesis.camera import photograph
 from inkdigit.synthesis.clutter import surround
@@ -38,10 +38,11 @@ class Scene:
 def make_snippet(stock: Stock, rng: random.Random, size: float, text: str | None = None) -> Scene:
     """Dark on light, with digits about `size` pixels high."""
     text = text or texts.phrase(rng, stock.letters)
-    hand = Hand(stock, rng, wordy=sum(map(str.isalpha, text)) > 1 and text.isascii())
+    # Words, signs and lists are as often printed as written.
+    hand = Hand(stock, rng, wordy=len(text) > 1 and bool(text.strip(DIGITS + MARKS + "=")) and not texts.is_greek(text))
     pen = Pen(rng, hand.is_solid)
     writing = pen.draw(hand, text, size, rng.gauss(0, rng.choice((0.02, 0.12)) if len(text) == 1 else 0.025))
-    if not writing.labels.strip(".,-"):
+    if not writing.labels.strip(NOT_GLYPHS):
         return make_snippet(stock, rng, size)
 
     low, high = writing.boxes[:, :2].min(0), writing.boxes[:, 2:].max(0)
@@ -77,9 +78,10 @@ def _add_ruling(sheet: Sheet, rng: random.Random) -> None:
         sheet.rule((left, y), (right, y + size * rng.gauss(0, 0.07)))
     elif kind < 0.42 and top > 0.3 * size:  # a table's cells, or a form's boxes or comb
         top, bottom = top - size * rng.uniform(0.25, 0.7), bottom + size * rng.uniform(0.1, 0.6)
-        gaps = zip(sheet.boxes[:-1, 2], sheet.boxes[1:, 0], strict=True)
+        inked = sheet.boxes[[label != SPACE for label in sheet.labels]]
+        gaps = zip(inked[:-1, 2], inked[1:, 0], strict=True)
         walls = [a + (b - a) * rng.uniform(0.3, 0.7) for a, b in gaps if b - a > 0.35 * size]
-        is_comb = rng.random() < 0.25
+        is_comb = rng.random() < 0.35
         ends = (
             sheet.boxes[:, 0].min() - size * rng.uniform(0.1, 0.7),
             sheet.boxes[:, 2].max() + size * rng.uniform(0.1, 0.7),

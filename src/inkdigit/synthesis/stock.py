@@ -11,7 +11,7 @@ from inkdigit.synthesis.glyph_sets import GLYPH_SUFFIXES, GlyphSet, Tracer, draw
 from inkdigit.synthesis.strokes import Points
 
 HELD_OUT_EVERY = 20
-LARGEST_WEIGHT = 2_600  # a set counts by its glyphs of a character, up to this many, so MNIST does not drown the rest
+LARGEST_WEIGHT = 1_500  # a set counts by its glyphs of a character, up to this many, so MNIST does not drown the rest
 
 
 class Stock:

@@ -11,7 +11,7 @@ from inkdigit.pictures.ink import Floats, Gray, resized
 
 Points = Floats  # [2, N]: x and y, with y pointing down, in units of a digit's height
 HEIGHT = 48  # pixels in one such unit, both when tracing and when drawing
-KEPT_SLANT = 0.35
+KEPT_SLANT = 0.5
 
 _NEIGHBOUR_BITS = np.array([[128, 1, 2], [64, 0, 4], [32, 16, 8]], np.float32)  # clockwise from north
 
@@ -58,7 +58,7 @@ def trace_bitmap(image: Gray) -> Points | None:
     x, y, width, height = cv2.boundingRect((ink > level).astype(np.uint8))
     region, zoom = np.pad(ink, 1)[y : y + height + 2, x : x + width + 2], 1.1 * HEIGHT / max(height, width / 2)
     enlarged = resized(region, round(region.shape[1] * zoom), round(region.shape[0] * zoom))
-    mask = (cv2.blur(enlarged, (3, 3)) > 0.9 * level).astype(np.uint8)
+    mask = np.pad(cv2.blur(enlarged, (3, 3)) > 0.9 * level, 1).astype(np.uint8)
     if not (path := thinned(mask)).any():
         return None
     # Where a loop has filled in, its centre line alone would change the digit, so the blot is kept.

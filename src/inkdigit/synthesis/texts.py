@@ -43,23 +43,34 @@ def word(rng: random.Random) -> str:
     return text + rng.choice(("", "", "", ":", ".", ","))
 
 
+def is_greek(text: str) -> bool:
+    return any(character.isalpha() and not character.isascii() for character in text)
+
+
 def lone_letter(rng: random.Random, handwritten: list[str]) -> str:
     # Sets hold far fewer hands for Greek than fonts do for Latin, so Greek needs more than its share.
-    greek = [letter for letter in handwritten if not letter.isascii()]
-    choices = rng.choice((greek, greek, handwritten, handwritten, string.ascii_letters + "+%&$"))
+    greek = [letter for letter in handwritten if is_greek(letter)]
+    choices = rng.choice((greek, greek, handwritten, handwritten, string.ascii_letters))
     return rng.choice([letter for letter in choices if letter not in LOOK_ALIKES])
+
+
+def with_signs(rng: random.Random) -> str:
+    """A date, a time, a fraction, a price or a sum."""
+    forms = ("{}/{}", "{}/{}", "{}/{}/{}", "{}:{}", "${}", "€{}", "£{}", "{}%", "({})", "{}+{}", "+{}", "{}°")
+    return rng.choice(forms).format(*(digits(rng, rng.randint(1, 2)) for _ in range(3)))
 
 
 def phrase(rng: random.Random, letters: list[str]) -> str:
     kind = rng.random()
-    if kind < 0.76:
+    if kind < 0.71:
         return number(rng)
-    if kind < 0.82:
-        return " ".join(digits(rng, rng.randint(1, 3)) for _ in range(rng.randint(2, 3)))
-    if kind < 0.915:
+    if kind < 0.78:
+        short = (number(rng)[:4].rstrip(".,-=") or "0" for _ in range(rng.randint(2, 3)))
+        return rng.choice((" ", " ", " ", " ", ", ")).join(short)
+    if kind < 0.875:
         return " ".join(lone_letter(rng, letters) for _ in range(rng.choice((1, 1, 1, 2, 3))))
-    if kind < 0.965:
+    if kind < 0.91:
         return word(rng)
-    if kind < 0.975:
-        return "$" + number(rng)
-    return f"{word(rng)} {number(rng)}" if rng.random() < 0.7 else f"{number(rng)} {word(rng)}"
+    if kind < 0.96:
+        return with_signs(rng)
+    return rng.choice(("{0} {1}", "{0} {1}", "{1} {0}", "{0} - {1}", "{0} {0}")).format(word(rng), number(rng))

@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from inkdigit.errors import InkdigitError
-from inkdigit.training.runs import RECORD
+from inkdigit.training.runs import RECORD, Run
 
 RUNS = Path("runs")
 LOCK = ".lock"
@@ -29,11 +29,14 @@ def new_folder(name: str) -> Path:
 
 
 def latest_folder(name: str | None) -> Path:
-    """The most recently written run under runs/, of that recipe if one is named."""
+    """The latest unfinished run under runs/, of that recipe if one is named."""
     pattern = re.compile(rf"{re.escape(name)}(-\d+)?" if name else ".*")
     records = [path for path in RUNS.glob(f"*/{RECORD}") if pattern.fullmatch(path.parent.name)]
+    records = [path for path in records if Run.open(path.parent).record.status == "training"]
     if not records:
-        raise InkdigitError(f"There is no {name + ' ' if name else ''}run to resume in {RUNS}. Name one with --out.")
+        raise InkdigitError(
+            f"There is no unfinished {name + ' ' if name else ''}run to resume in {RUNS}. Name one with --out."
+        )
     return max(records, key=lambda path: path.stat().st_mtime_ns).parent
 
 

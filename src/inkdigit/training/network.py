@@ -12,9 +12,6 @@ from inkdigit.recipes import layers
 from inkdigit.recipes.plan import PlannedLayer
 from inkdigit.recipes.recipe import Recipe
 
-# Short runs need statistics that follow the weights closely; PyTorch's 0.1 lags behind them.
-NORM_MOMENTUM = 0.3
-
 ACTIVATIONS: dict[layers.ActivationName, Callable[[], nn.Module]] = {
     "relu": nn.ReLU,
     "sigmoid": nn.Sigmoid,
@@ -77,7 +74,7 @@ class Residual(nn.Module):
     def __init__(self, conv: Conv, activation: nn.Module) -> None:
         super().__init__()
         self.conv = conv
-        self.norm = nn.BatchNorm2d(conv.out_channels, momentum=NORM_MOMENTUM)
+        self.norm = nn.BatchNorm2d(conv.out_channels)
         self.activation = activation
 
     def forward(self, x: Tensor) -> Tensor:
@@ -99,6 +96,13 @@ def build_network(recipe: Recipe, plan: list[PlannedLayer]) -> nn.Sequential:
     return network
 
 
+def pace_norms(network: nn.Module, steps: int) -> None:
+    """Batch norm's statistics must follow a short run's weights closely, and may average more batches in a long one."""
+    for module in network.modules():
+        if isinstance(module, nn.BatchNorm1d | nn.BatchNorm2d):
+            module.momentum = min(max(45 / steps, 0.01), 0.3)
+
+
 def _build_layer(recipe: Recipe, planned: PlannedLayer) -> nn.Module:
     shape, channels = planned.input, planned.output[0]
     match layer := planned.layer:
@@ -113,7 +117,7 @@ def _build_layer(recipe: Recipe, planned: PlannedLayer) -> nn.Module:
         case layers.Pool():
             return Pool(layer, shape)
         case layers.BatchNorm():
-            return (nn.BatchNorm1d if len(shape) == 1 else nn.BatchNorm2d)(channels, momentum=NORM_MOMENTUM)
+            return (nn.BatchNorm1d if len(shape) == 1 else nn.BatchNorm2d)(channels)
         case layers.Activation():
             return ACTIVATIONS[layer.function or recipe.activation]()
         case layers.Dropout():

@@ -20,7 +20,7 @@ from inkdigit.training.board import Board
 from inkdigit.training.checkpoints import TrainingState
 from inkdigit.training.devices import choose_device, repeatable
 from inkdigit.training.loop import Loop, Progress
-from inkdigit.training.network import build_network
+from inkdigit.training.network import build_network, pace_norms
 from inkdigit.training.optimisers import Optimiser
 from inkdigit.training.runs import Run, RunRecord
 from inkdigit.training.starting import Weights, starting_weights
@@ -75,7 +75,9 @@ def train(
     try:
         if resume:
             folder = folder or folders.latest_folder(name)
-        earlier = Run.open(folder) if resume and folder and (folder / runs.RECORD).exists() else None
+        # A run killed before it wrote anything starts afresh, provided that the command says what to train.
+        is_stored = resume and folder and ((folder / runs.RECORD).exists() or not (recipe or settings))
+        earlier = Run.open(folder) if folder and is_stored else None
         if earlier and not recipe:
             chosen = apply_settings(earlier.recipe, settings or {}, str(folder))
         else:
@@ -155,6 +157,7 @@ def _train_to_end(
     with repeatable(device, run.record.seed, run.record.threads):
         started = time.perf_counter()
         network = build_network(run.recipe, task.plan).to(device)
+        pace_norms(network, task.steps)
         if weights:
             network.load_state_dict(weights)
         state = TrainingState(network, Optimiser(run.recipe, network), device)

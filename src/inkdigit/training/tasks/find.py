@@ -70,7 +70,7 @@ def _targets(glyphs: list[Glyph]) -> tuple[Floats, Floats, Floats]:
         values = np.zeros((len(rows), CELL_VALUES), np.float32)
         values[:, SCORE], values[:, OFFSET] = is_core, np.stack([dx[columns], dy[rows]], 1) / CELL
         values[:, LOG_SIZE] = [math.log(side / contract.TYPICAL_SIZE) for side in (width, height)]
-        values[:, IS_DIGIT], values[:, IS_LIGHT] = glyph.label != contract.LETTER, glyph.is_light
+        values[:, IS_DIGIT], values[:, IS_LIGHT] = glyph.label not in (contract.LETTER, contract.SIGN), glyph.is_light
         values[:, TURNS.start + glyph.quarter_turns] = 1
         wanted[rows, columns], counted[rows, columns] = values, is_core & is_sure
         nearness[rows, columns] = np.where(is_core, 1, 0.25) * (1 if is_sure else 0.5)
