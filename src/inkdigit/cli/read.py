@@ -1,6 +1,7 @@
 """`inkdigit read`."""
 
 import json
+import os
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -38,6 +39,7 @@ def read(
 ) -> None:
     """Read the numbers in photos, scans and drawings."""
     warnings.filterwarnings("ignore", module="PIL")  # a fault that matters becomes an error result
+    _tune_process()
     sources = _sources(paths)
     readings = inkdigit.Reader(*model or ()).read_pages(*sources, pattern=pattern)
     save_overlay = _overlay_saver(overlay, sources) if overlay else None
@@ -60,6 +62,14 @@ def read(
                     print(f"Error: {error}", file=sys.stderr)
             advance()
     raise typer.Exit(int(has_failed))
+
+
+def _tune_process() -> None:
+    """Pages are already spread over the cores. These settings are process-wide, so the library leaves them alone."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    # A thread back from OpenCV or ONNX Runtime would otherwise wait up to 5 ms for the GIL, many times a page.
+    sys.setswitchinterval(0.0002)
 
 
 def _sources(paths: list[str]) -> list[Path | bytes]:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from heapq import nlargest
 
 import numpy as np
 
@@ -11,7 +10,8 @@ from inkdigit.reading.contract import ALPHABET, MARKS
 from inkdigit.reading.patterns import Pattern, States
 
 BEAM = 12
-NEGLIGIBLE = 2e-3
+NEGLIGIBLE = 2e-3  # a character's probability in one frame
+HOPELESS = 1e-4  # a text's, beside the best
 
 
 @dataclass(frozen=True)
@@ -42,10 +42,10 @@ def likely_texts(frames: Floats, pattern: Pattern | None = None) -> dict[str, fl
     beam = {"": (1.0, 0.0)}  # for each text, the probability of the paths that end in a blank, and in a character
     states: dict[str, States] = {"": Pattern.START}
 
-    def is_viable(text: str) -> bool:
-        if pattern and text not in states:
+    def is_viable(text: str, pattern: Pattern) -> bool:
+        if text not in states:
             states[text] = pattern.step(states[text[:-1]], text[-1])
-        return not pattern or bool(states[text] or states[text.rstrip(MARKS)])
+        return bool(states[text] or states[text.rstrip(MARKS)])
 
     was_silent = False
     for blank, *characters in frames.tolist():
@@ -57,19 +57,21 @@ def likely_texts(frames: Floats, pattern: Pattern | None = None) -> dict[str, fl
         if was_silent and not heard:
             continue
         was_silent = not heard
-        after_blank: dict[str, float] = {text: sum(ways) * blank for text, ways in beam.items()}
+        after_blank = {text: (by_blank + by_character) * blank for text, (by_blank, by_character) in beam.items()}
         after_character: dict[str, float] = defaultdict(float)
         for text, (by_blank, by_character) in beam.items():
             for character, p in heard:
-                is_repeat = text.endswith(character)
+                is_repeat = text[-1:] == character
                 if is_repeat:
                     after_character[text] += by_character * p
-                if is_viable(text + character):
+                if not pattern or is_viable(text + character, pattern):
                     after_character[text + character] += (by_blank if is_repeat else by_blank + by_character) * p
-        merged = {
-            text: (after_blank.get(text, 0.0), after_character.get(text, 0.0)) for text in after_blank | after_character
-        }
-        beam = dict(nlargest(BEAM, merged.items(), key=lambda item: item[1][0] + item[1][1]))
+        totals = after_blank.copy()
+        for text, p in after_character.items():
+            totals[text] = totals.get(text, 0.0) + p
+        best = sorted(totals, key=totals.__getitem__, reverse=True)[:BEAM]
+        floor = totals[best[0]] * HOPELESS
+        beam = {text: (after_blank.get(text, 0.0), after_character[text]) for text in best if totals[text] >= floor}
     return {text: sum(ways) for text, ways in beam.items() if any(ways)}
 
 

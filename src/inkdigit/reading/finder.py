@@ -32,6 +32,8 @@ def find_glyphs(pixels: Gray, model: Model) -> Glyphs:
         to_picture = np.tile(np.divide(pixels.shape[::-1], level.shape[::-1]), 2)
         # What the level just before found is searched once more, in case it was a block of small writing.
         settled = Glyphs.joined(found[:-1])
+        if _is_close_up(settled, Glyphs.joined(found), pixels):
+            break
         explained = settled.boxes[settled.scores > 0.85] / to_picture
         here = Glyphs.joined([_search(level, tile, model) for tile in _tiles(level, explained)])
         found.append(here.moved_to(here.boxes * to_picture))
@@ -41,6 +43,12 @@ def find_glyphs(pixels: Gray, model: Model) -> Glyphs:
     # Whatever cut out a thumbnail took it for a digit, which outweighs the finder's own glance.
     glyphs = glyphs if len(glyphs) else _filling(pixels)
     return replace(glyphs, is_digit=np.maximum(glyphs.is_digit, 0.95))
+
+
+def _is_close_up(settled: Glyphs, found: Glyphs, pixels: Gray) -> bool:
+    """Sure digits fill much of the picture, and a closer look found nothing smaller: the rest would be grain."""
+    sizes = settled.sizes[(settled.scores * settled.is_digit > 0.85) & (settled.sizes > 0.25 * min(pixels.shape))]
+    return bool(len(sizes)) and not (found.sizes[found.scores > 0.85] < sizes.min() / 2).any()
 
 
 def _filling(pixels: Gray) -> Glyphs:

@@ -86,7 +86,7 @@ def _in_order(jobs: Iterable[Callable[[], Reading]]) -> Iterator[Reading]:
     try:
         for job in jobs:
             pending.append(pool.submit(job))
-            while pending and (pending[0].done() or len(pending) > 8 * cores):
+            while pending and (pending[0].done() or len(pending) > 32 * cores):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
