@@ -8,11 +8,11 @@ import numpy as np
 
 from inkdigit.reading.contract import STRUCK
 from inkdigit.reading.ctc import likely_texts
+from inkdigit.reading.glyphs import SURE
 from inkdigit.reading.grouping import Span
 from inkdigit.reading.layout import Stretch
 from inkdigit.reading.patterns import Pattern
 from inkdigit.reading.recognizer import View
-from inkdigit.reading.strays import SURE
 from inkdigit.reading.texts import FOREIGN, Chances, by_number, digits_of, tidy, weighed
 
 MISFIT_PRIOR = 0.25  # how much less likely a text is taken to be if it breaks the pattern
@@ -49,8 +49,7 @@ class Decision:
 
 def decide(stretch: Stretch, views: list[View], span: Span, pattern: Pattern | None, company: str) -> Decision | None:
     """None if the span holds no number. `company` is the rest of its row, as the recogniser first said it."""
-    x = stretch.glyphs.centres[:, 0]
-    glyphs = stretch.glyphs[(x >= span.left) & (x < span.right)]
+    glyphs = stretch.glyphs.between(span.left, span.right)
     heard = _averaged(views, span, None)
     said = weighed(heard, glyphs, company)
     chances = by_number(said)

@@ -10,7 +10,7 @@ import numpy as np
 from inkdigit.pictures.ink import Floats, Gray, local_contrast, resized
 from inkdigit.reading import contract
 from inkdigit.reading.contract import CELL, FINDER_STRIDE
-from inkdigit.reading.glyphs import Glyphs, Numbers
+from inkdigit.reading.glyphs import SURE, Glyphs, Numbers
 from inkdigit.reading.models import Model
 from inkdigit.reading.overlaps import without_overlaps
 from inkdigit.reading.strays import LEAST_DEPTH, without_strays
@@ -34,7 +34,7 @@ def find_glyphs(pixels: Gray, model: Model) -> Glyphs:
         settled = Glyphs.joined(found[:-1])
         if _is_close_up(settled, Glyphs.joined(found), pixels):
             break
-        explained = settled.boxes[settled.scores > 0.85] / to_picture
+        explained = settled.boxes[settled.scores > SURE] / to_picture
         here = Glyphs.joined([_search(level, tile, model) for tile in _tiles(level, explained)])
         found.append(here.moved_to(here.boxes * to_picture))
     glyphs = without_overlaps(without_strays(Glyphs.joined(found), pixels))
@@ -47,8 +47,8 @@ def find_glyphs(pixels: Gray, model: Model) -> Glyphs:
 
 def _is_close_up(settled: Glyphs, found: Glyphs, pixels: Gray) -> bool:
     """Sure digits fill much of the picture, and a closer look found nothing smaller: the rest would be grain."""
-    sizes = settled.sizes[(settled.scores * settled.is_digit > 0.85) & (settled.sizes > 0.25 * min(pixels.shape))]
-    return bool(len(sizes)) and not (found.sizes[found.scores > 0.85] < sizes.min() / 2).any()
+    sizes = settled.sizes[(settled.scores * settled.is_digit > SURE) & (settled.sizes > 0.25 * min(pixels.shape))]
+    return bool(len(sizes)) and not (found.sizes[found.scores > SURE] < sizes.min() / 2).any()
 
 
 def _filling(pixels: Gray) -> Glyphs:

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 Numbers = NDArray[np.float64]
 
+SURE = 0.85  # the score from which a glyph is trusted
+
 
 @dataclass(frozen=True)
 class Glyphs:
@@ -29,6 +31,10 @@ class Glyphs:
 
     def __getitem__(self, rows: Any) -> "Glyphs":
         return Glyphs(self.boxes[rows], self.scores[rows], self.is_digit[rows], self.is_light[rows], self.turns[rows])
+
+    def between(self, left: float, right: float) -> "Glyphs":
+        x = self.centres[:, 0]
+        return self[(x >= left) & (x < right)]
 
     def moved_to(self, boxes: Numbers) -> "Glyphs":
         return replace(self, boxes=boxes)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from inkdigit.reading.glyphs import Glyphs
+from inkdigit.reading.glyphs import SURE, Glyphs
 
 # A loop of a large 6 can look like a small 0, so a larger box wins even if it is this much less sure.
 ALLOWANCE_FOR_LARGER = 0.15
@@ -19,9 +19,9 @@ def without_overlaps(glyphs: Glyphs) -> Glyphs:
         return np.asarray(shared > 0.62 * np.minimum(areas, areas[index]))
 
     is_open, kept = np.ones(len(glyphs), bool), []
-    for index in np.flatnonzero(sizes > 2.5 * sizes[scores > 0.85].min(initial=np.inf)):
+    for index in np.flatnonzero(sizes > 2.5 * sizes[scores > SURE].min(initial=np.inf)):
         # Several sure, much smaller glyphs inside make it a block of writing.
-        is_open[index] = (overlapping(index) & (sizes < sizes[index] / 2.5) & (scores > 0.85)).sum() < 3
+        is_open[index] = (overlapping(index) & (sizes < sizes[index] / 2.5) & (scores > SURE)).sum() < 3
     for index in np.flatnonzero(is_open & (sizes > 1.4 * sizes[scores > 0.7].min(initial=np.inf))):
         # A sure glyph in its very middle makes it a ring around that. The loop of a 6, 8 or 9 lies off the middle.
         is_central = np.abs(glyphs.centres - glyphs.centres[index]).max(1) < 0.1 * sizes[index]

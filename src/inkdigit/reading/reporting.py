@@ -66,8 +66,7 @@ def _character_boxes(found: Found) -> Numbers:
     span, view, text = found.decision.span, found.view, found.decision.text
     frames, first = view.between(span.left, span.right), view.frame_at(span.left)
     if not text:  # all crossed out
-        glyphs = found.stretch.glyphs
-        return glyphs[(glyphs.centres[:, 0] >= span.left) & (glyphs.centres[:, 0] < span.right)].boxes
+        return found.stretch.glyphs.between(span.left, span.right).boxes
     places = zip(text, align(frames, text), strict=True)
     return np.array([character_box(character, view.x_of(first + frame), found.stretch) for character, frame in places])
 

@@ -4,10 +4,9 @@ import cv2
 import numpy as np
 
 from inkdigit.pictures.ink import Gray
-from inkdigit.reading.glyphs import Glyphs, Numbers
+from inkdigit.reading.glyphs import SURE, Glyphs, Numbers
 
 LEAST_DEPTH = 24  # gray levels between paper and ink
-SURE = 0.85
 # Writing stands on calm paper. As its surroundings grow from calm to busy, a glyph needs a score from any to very high.
 CALM, BUSY, SCORE_WHEN_BUSY = 0.04, 0.14, 0.96
 
