@@ -3,10 +3,12 @@ VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALLED := $(VENV)/installed
 
-.PHONY: demo test
+PEERS := build/peers/$(notdir $(BIN))
+
+.PHONY: demo test bench
 
 demo: $(INSTALLED)
-	$(BIN)/inkdigit read examples
+	$(BIN)/inkdigit read examples/amount.jpg examples/drawing.png examples/notebook.jpg
 	rm -rf build/demo
 	$(BIN)/inkdigit train --out build/demo
 	$(BIN)/inkdigit predict build/demo
@@ -19,7 +21,17 @@ test: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/pytest
 
+# Takes about an hour on two cores. PARTS="fast deep" runs only those.
+bench: $(INSTALLED) build/peers/installed
+	$(BIN)/python benchmarks/records.py $(PEERS)/python $(PARTS)
+	$(BIN)/python benchmarks/chart.py
+
+build/peers/installed: benchmarks/peers/requirements.txt constraints.txt
+	$(PYTHON) -m venv build/peers
+	$(PEERS)/python -m pip install --constraint constraints.txt --requirement $<
+	touch $@
+
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[train,dev]"
+	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[train,serve,cluster,dev]"
 	touch $@

@@ -19,14 +19,14 @@ class Timed:
     megabytes: float
 
 
-def timed(*command: object) -> Timed:
+def timed(*command: object, may_fail: bool = False) -> Timed:
     started = time.perf_counter()
     with subprocess.Popen(
         [*map(str, command)], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
     ) as process:
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    if status and not may_fail:
         sys.exit(f"Failed: {' '.join(map(str, command))}")
     return Timed(output, time.perf_counter() - started, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
 

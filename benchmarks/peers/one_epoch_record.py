@@ -1,6 +1,6 @@
 """The settings of the one-epoch MNIST speed record (github.com/tuomaso/train_mnist_fast), in plain PyTorch.
 
-    python one_epoch_record.py SEED
+    python one_epoch_record.py FOLDER SEED
 
 Its clock, like ours, runs from building the network to the last update.
 """
@@ -13,20 +13,19 @@ import numpy as np
 import torch
 from torch import nn
 
-from inkdigit import load_mnist
+from idx_files import load
 
 BATCH = 256
 
 
 def standardised(images: np.ndarray) -> torch.Tensor:
-    return torch.tensor(images).unsqueeze(1).div(255).sub_(0.1307).div_(0.3081)
+    return torch.from_numpy(images).unsqueeze(1).sub_(0.1307).div_(0.3081)
 
 
 def main() -> None:
-    mnist = load_mnist()
-    images = standardised(np.concatenate([mnist.validation.images, mnist.train.images]))
-    labels = torch.tensor(np.concatenate([mnist.validation.labels, mnist.train.labels]))
-    torch.manual_seed(int(sys.argv[1]))
+    (images, labels), (test_images, test_labels) = (load(sys.argv[1], part) for part in ("train", "t10k"))
+    images, labels = standardised(images), torch.from_numpy(labels)
+    torch.manual_seed(int(sys.argv[2]))
     torch.optim.Adam([torch.zeros(1)])  # the first optimiser imports PyTorch's compiler; keep that off its clock
 
     started = time.perf_counter()
@@ -46,8 +45,8 @@ def main() -> None:
     seconds = time.perf_counter() - started
 
     with torch.no_grad():
-        guesses = torch.cat([network(batch).argmax(1) for batch in standardised(mnist.test.images).split(BATCH)])
-    print(json.dumps({"train_seconds": seconds, "test_accuracy": float(np.mean(guesses.numpy() == mnist.test.labels))}))
+        guesses = torch.cat([network(batch).argmax(1) for batch in standardised(test_images).split(BATCH)])
+    print(json.dumps({"train_seconds": seconds, "test_accuracy": float(np.mean(guesses.numpy() == test_labels))}))
 
 
 if __name__ == "__main__":

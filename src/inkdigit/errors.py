@@ -4,11 +4,19 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
-TRAIN_EXTRA = {"filelock", "onnx", "onnxscript", "pydantic", "safetensors", "tensorboard", "tomlkit", "torch"}
+EXTRAS = {
+    "train": "jinja2 loky matplotlib onnx onnxscript polars pooch pydantic safetensors scipy tensorboard tomlkit torch",
+    "serve": "anyio fastapi python_multipart starlette uvicorn",
+    "cluster": "dask distributed",
+}
 
 
 class InkdigitError(Exception):
     """Bad input or a failed operation. The message is one line that names the cause."""
+
+
+class LimitError(InkdigitError):
+    """Input past a stated limit."""
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
@@ -31,6 +39,7 @@ def naming_missing_extra() -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        if (library := (error.name or "").partition(".")[0]) not in TRAIN_EXTRA:
+        library = (error.name or "").partition(".")[0]
+        if not (extra := next((extra for extra, libraries in EXTRAS.items() if library in libraries.split()), None)):
             raise
-        raise InkdigitError(f'This needs {library}. In the inkdigit folder, run: pip install ".[train]"') from None
+        raise InkdigitError(f'This needs {library}. In the inkdigit folder, run: pip install ".[{extra}]"') from None

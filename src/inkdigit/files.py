@@ -1,11 +1,12 @@
-"""Files that appear whole or not at all."""
+"""Write files that appear whole or not at all, and read those that people type."""
 
 import io
 import os
+import tomllib
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from inkdigit.errors import InkdigitError
+from inkdigit.errors import InkdigitError, describe_os_error
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -27,6 +28,25 @@ def write_whole(path: Path, content: bytes, make_folder: bool = False) -> None:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise InkdigitError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    try:
+        if path.stat().st_size > max_bytes:
+            raise InkdigitError(f"{path} is larger than the limit of {max_bytes:,} bytes.")
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InkdigitError(f"{path} is not UTF-8 text. Save it again with the encoding UTF-8.") from None
+    except OSError as error:
+        raise InkdigitError(f"Cannot read {describe_os_error(error)}.") from error
+
+
+def read_toml(path: Path, max_bytes: int) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path, max_bytes))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        hint = " Put a text with a backslash in single quotes." if "Unescaped" in str(error) else ""
+        raise InkdigitError(f"{path} is not valid TOML: {error}.{hint}") from None
 
 
 def png_bytes(image: "Image.Image") -> bytes:

@@ -1,3 +1,4 @@
+import io
 import struct
 from contextlib import suppress
 
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from inkdigit import InkdigitError, load_mnist
-from inkdigit.datasets.idx import parse_idx
+from inkdigit.datasets.formats.idx import parse_idx
 
 
 def idx(array):
@@ -25,12 +26,12 @@ def test_validation_is_the_first_five_thousand_training_images():
 @given(arrays(np.uint8, array_shapes(max_dims=3)), st.data())
 def test_idx_gives_the_array_back_and_refuses_any_cut(array, data):
     content = idx(array)
-    np.testing.assert_array_equal(parse_idx(content, "x"), array)
+    np.testing.assert_array_equal(parse_idx(io.BytesIO(content), "x"), array)
     with pytest.raises(InkdigitError):
-        parse_idx(content[: data.draw(st.integers(0, len(content) - 1))], "x")
+        parse_idx(io.BytesIO(content[: data.draw(st.integers(0, len(content) - 1))]), "x")
 
 
 @given(st.binary(max_size=30))
 def test_any_header_gives_an_array_that_fits_or_a_message(rest):
     with suppress(InkdigitError):
-        assert parse_idx(b"\0\0\x08" + rest, "x").size < len(rest)
+        assert parse_idx(io.BytesIO(b"\0\0\x08" + rest), "x").size < len(rest)

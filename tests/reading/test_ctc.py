@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inkdigit.reading.contract import ALPHABET
-from inkdigit.reading.ctc import align, best_path, likely_texts
+from inkdigit.reading.ctc import align, best_path, likely_texts, text_probabilities
 from inkdigit.reading.patterns import Pattern
 from inkdigit.reading.texts import tidy
 
@@ -27,6 +27,7 @@ def test_the_beam_equals_a_sum_over_all_paths(weights):
         text = "".join(name for name, _ in itertools.groupby(path)).replace("_", "")
         exact[text] += math.prod(column[name] for column, name in zip(columns, path, strict=True))
     assert likely_texts(frames_of(*columns)) == pytest.approx(exact, abs=1e-5)
+    assert text_probabilities(frames_of(*columns), [*exact, "7"]) == pytest.approx([*exact.values(), 0], abs=1e-5)
 
 
 @given(st.text(ALPHABET, min_size=1, max_size=12))

@@ -86,7 +86,7 @@ def test_settings_reach_one_layer_and_the_augmentation():
         ("softmax", "optimiser=muon", "no effect"),
         ("deep", "hold=0.5", "no effect"),
         ("reader", "images=100", "no effect"),
-        ("fast", "conv3.kernel=9", "conv3 is impossible: its 9x9 kernel is larger than its 5x5 input"),
+        ("fast", "conv3.kernel=9", "conv3 is impossible: its 9x9 kernel is larger than its 4x4 input"),
         ("fast", "dense1.units=7", "dense1 is impossible"),
         ("deep", "conv2.channels=60000", "over the limit"),
         ("reader", "conv1.stride=1", "conv6 gives"),

@@ -1,6 +1,7 @@
 import gzip
 import json
 import random
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -9,7 +10,7 @@ import pytest
 
 from inkdigit import InkdigitError, load_mnist
 from inkdigit.reading.contract import ALPHABET
-from inkdigit.synthesis.lines import STRIP_WIDTH, make_strips
+from inkdigit.synthesis.lines import STRIP_WIDTH, make_line, pack_strips
 from inkdigit.synthesis.pages import PATCH, make_patch
 from inkdigit.synthesis.stock import Stock
 from inkdigit.synthesis.strokes import thinned
@@ -21,13 +22,13 @@ def stock():
 
 
 def test_strips_depend_on_the_seed_alone_and_cover_the_alphabet(stock):
-    first, again = (make_strips(stock, random.Random(0), 60) for _ in range(2))
+    first, again = (pack_strips(partial(make_line, stock, rng), rng, 60) for rng in map(random.Random, (0, 0)))
     assert set("".join(strip.text for strip in first)) == set(ALPHABET)
     for strip, repeat in zip(first, again, strict=True):
         np.testing.assert_array_equal(strip.ink, repeat.ink)
         assert 0 <= strip.ink.min() <= strip.ink.max() <= 1
         assert len(strip.spans) == len(strip.text)
-        assert all(0 <= left < right <= STRIP_WIDTH for left, right in strip.spans)
+        assert all(0 <= left < right <= STRIP_WIDTH for left, right, _ in strip.spans)
 
 
 def test_boxes_lie_on_the_ink_of_a_patch(stock):

@@ -9,7 +9,7 @@ from inkdigit.recipes.library import load_recipe, recipe_names
 from inkdigit.recipes.plan import plan_layers
 from inkdigit.recipes.recipe import Augmentation
 from inkdigit.recipes.shapes import plan_for_task
-from inkdigit.training.augmentation import augment
+from inkdigit.training.augmentation import distort, draw_distortions
 from inkdigit.training.network import build_network
 from inkdigit.training.optimisers import Optimiser, orthogonalise, rate_at
 
@@ -99,6 +99,9 @@ def test_the_rate_rises_holds_and_falls():
 
 
 def test_augmentation_moves_ink_no_further_than_asked():
+    def augment(images, limits):
+        return distort(images, draw_distortions(len(images), limits, images.device))
+
     images = torch.zeros(200, 1, 28, 28)
     images[..., 14, 14] = 1
     torch.testing.assert_close(augment(images, Augmentation()), images, atol=1e-4, rtol=0)

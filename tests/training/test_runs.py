@@ -16,8 +16,8 @@ from inkdigit import InkdigitError, Run
 from inkdigit.training import folders
 
 STORED = Path(__file__).parents[1] / "stored"
-# Dropout, augmentation, batch norm, Muon and several epochs: everything that has state.
-STATEFUL = {"steps": 150, "batch": 16, "images": 500, "dropout": 0.2, "augment.rotate": 10}
+# Dropout, augmentation, batch norm, Muon and revisiting hard images: everything that has state.
+STATEFUL = {"steps": 150, "batch": 16, "images": 500, "dropout": 0.2, "conv2.channels": 8}
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals and limits")
 
 
@@ -86,7 +86,7 @@ def test_resuming_after_a_kill_ends_as_an_unbroken_run(unbroken):
     ("changes", "message"),
     [
         ({"seed": 3}, "seed 0, not 3"),
-        ({"settings": {"rate": 0.5}}, "rate 0.06, not 0.5"),
+        ({"settings": {"rate": 0.5}}, "rate 0.04, not 0.5"),
         ({"recipe": "deep"}, "other layers"),
     ],
 )
@@ -102,7 +102,7 @@ def test_a_full_disk_costs_no_checkpoint(unbroken):
     train_until_interrupted("run")
     checkpoint = Path("run/checkpoint.safetensors").read_bytes()
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    for room in (2_000, 100_000):  # too little for the events, then for the weights
+    for room in (2_000, 50_000):  # too little for the events, then for the weights
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
         try:
             with pytest.raises(InkdigitError, match="Cannot write"):
@@ -127,7 +127,7 @@ def test_nothing_is_overwritten():
 def test_resume_alone_takes_the_unfinished_run():
     train_until_interrupted(None)
     inkdigit.train("softmax", settings={"steps": 1})
-    assert inkdigit.train(resume=True).path == Path("runs/fast")
+    assert inkdigit.train(resume=True).path == Path("runs/standard")
 
 
 def test_two_commands_cannot_share_a_folder():

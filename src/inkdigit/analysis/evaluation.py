@@ -5,9 +5,13 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
+from numpy.typing import NDArray
 
-from inkdigit.datasets.mnist import load_mnist_test
-from inkdigit.training.classifier import RunClassifier, RunSource
+from inkdigit.analysis.models import RunSources, open_classifier
+from inkdigit.analysis.subjects import choose_subjects
+from inkdigit.datasets.names import Data
+from inkdigit.errors import InkdigitError
+from inkdigit.tables import html_table, percent
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class ClassScore:
 class Evaluation:
     """`interval` is the accuracy's 95% Wilson interval. `confusion[true][predicted]` counts images."""
 
+    data: str
     images: int
     accuracy: float
     interval: tuple[float, float]
@@ -32,25 +37,46 @@ class Evaluation:
     per_class: tuple[ClassScore, ...]
     confusion: tuple[tuple[int, ...], ...]
 
+    @property
+    def summary(self) -> str:
+        low, high = self.interval
+        return f"Accuracy: {self.accuracy:.2%} of {self.images:,} test images (95% interval {low:.2%} to {high:.2%})"
 
-def evaluate(run: RunSource, *, device: str = "auto") -> Evaluation:
-    """Score a finished run on the test images."""
-    classifier, test = RunClassifier(run, device), load_mnist_test()
+    def table(self) -> list[tuple[object, ...]]:
+        """The headings, then a row for each class."""
+        rows = [(x.name, x.images, *map(percent, (x.precision, x.recall, x.f1))) for x in self.per_class]
+        return [("class", "images", "precision", "recall", "F1"), *rows]
+
+    def _repr_html_(self) -> str:
+        return html_table(self.table(), caption=self.summary)
+
+
+def evaluate(run: RunSources, *, data: Data | None = None, device: str = "auto") -> Evaluation:
+    """Score a finished run, or a list of them as an ensemble, on its own test images or on `data`."""
+    classifier = open_classifier(run, device)
+    test = choose_subjects(classifier, data)
+    if test.labels is None:
+        raise InkdigitError(f"{test.source} has no labels to score against. `inkdigit predict --data` classifies it.")
+    count = len(test.labels)
     log_probabilities = classifier.log_probabilities(test.images)
-    confusion = np.zeros((len(classifier.classes),) * 2, np.int64)
-    np.add.at(confusion, (test.labels, log_probabilities.argmax(1)), 1)
+    confusion = confusion_of(test.labels, log_probabilities.argmax(1), len(classifier.classes))
     right, true, predicted = confusion.diagonal().tolist(), confusion.sum(1).tolist(), confusion.sum(0).tolist()
     return Evaluation(
-        images=len(test),
-        accuracy=sum(right) / len(test),
-        interval=wilson_interval(sum(right), len(test)),
-        loss=-float(log_probabilities[np.arange(len(test)), test.labels].mean(dtype=np.float64)),
+        data=test.source,
+        images=count,
+        accuracy=sum(right) / count,
+        interval=wilson_interval(sum(right), count),
+        loss=-float(log_probabilities[np.arange(count), test.labels].mean(dtype=np.float64)),
         per_class=tuple(
             ClassScore(name, images, _share(hits, guesses), _share(hits, images), _share(2 * hits, images + guesses))
             for name, hits, images, guesses in zip(classifier.classes, right, true, predicted, strict=True)
         ),
         confusion=tuple(map(tuple, confusion.tolist())),
     )
+
+
+def confusion_of(labels: NDArray[np.int64], guesses: NDArray[np.int64], classes: int) -> NDArray[np.int64]:
+    return np.bincount(labels * classes + guesses, minlength=classes**2).reshape(classes, classes)
 
 
 def wilson_interval(right: int, total: int) -> tuple[float, float]:

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from inkdigit.analysis.models import RunSources, open_classifier
+from inkdigit.analysis.subjects import choose_subjects
 from inkdigit.classifying.classifier import Classifier
-from inkdigit.datasets.mnist import load_mnist_test
+from inkdigit.datasets.names import Data
 from inkdigit.errors import InkdigitError
 from inkdigit.pictures.sources import Source, source_name
-from inkdigit.training.classifier import RunClassifier, RunSource
 
 FIRST = 10
 
@@ -30,35 +31,42 @@ class Prediction:
         return self.true is not None and self.true != self.predicted
 
 
-def predict(run: RunSource, *pictures: Source, first: int | None = None, device: str = "auto") -> list[Prediction]:
-    """Classify pictures of one digit each, or with none given the `first` test images."""
-    if first is not None and pictures:
-        raise InkdigitError("Give either pictures or a number of first test images, not both.")
+def predict(
+    run: RunSources, *pictures: Source, data: Data | None = None, first: int | None = None, device: str = "auto"
+) -> list[Prediction]:
+    """Classify pictures of one glyph each, or the images of `data`, or else the `first` of the run's test images.
+
+    A list of runs answers as an ensemble.
+    """
+    if pictures and (first is not None or data is not None):
+        raise InkdigitError("Give either pictures, or data and a number of first test images, not both.")
     if first is not None and first < 1:
         raise InkdigitError("The number of first test images must be at least 1.")
-    classifier = RunClassifier(run, device)
+    classifier = open_classifier(run, device)
     if pictures:
         return [_predict_picture(classifier, picture, index) for index, picture in enumerate(pictures)]
-    test = load_mnist_test()[: first or FIRST]
-    rows = zip(classifier.log_probabilities(test.images), test.images, test.labels, strict=True)
-    return [
-        _prediction(classifier, str(index), row, image, classifier.classes[label])
-        for index, (row, image, label) in enumerate(rows)
-    ]
+    subjects = choose_subjects(classifier, data, every_row=True)
+    images = subjects.images[: first or (FIRST if data is None else None)]
+    labels = [None] * len(images) if subjects.labels is None else np.array(classifier.classes)[subjects.labels].tolist()
+    return _predictions(classifier, images, subjects.names or [*map(str, range(len(images)))], labels)
 
 
 def _predict_picture(classifier: Classifier, picture: Source, index: int) -> Prediction:
-    from inkdigit.analysis.own_pictures import framed_digit  # OpenCV and ONNX Runtime, which test images do not need
+    from inkdigit.classifying.own_pictures import frame_own_picture  # OpenCV, which test images do not need
 
     name = source_name(picture) or str(index)
     try:
-        image = framed_digit(picture, classifier.image_size)
+        image = frame_own_picture(picture, classifier.framing, classifier.classes)
     except InkdigitError as error:
         return Prediction(name, message=str(error))
-    return _prediction(classifier, name, classifier.log_probabilities(image[None])[0], image)
+    return _predictions(classifier, image[None], [name], [None])[0]
 
 
-def _prediction(
-    classifier: Classifier, name: str, row: NDArray[np.float32], image: NDArray[np.uint8], true: str | None = None
-) -> Prediction:
-    return Prediction(name, classifier.classes[row.argmax()], float(np.exp(row.max())), true, image)
+def _predictions(
+    classifier: Classifier, images: NDArray[np.uint8], names: list[str], labels: list[str | None]
+) -> list[Prediction]:
+    scores = classifier.log_probabilities(images)
+    rows = zip(
+        names, scores.argmax(1).tolist(), np.exp(scores.max(1)).clip(0, 1).tolist(), labels, images, strict=False
+    )
+    return [Prediction(name, classifier.classes[best], chance, true, image) for name, best, chance, true, image in rows]

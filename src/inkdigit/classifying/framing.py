@@ -5,23 +5,31 @@ import numpy as np
 
 from inkdigit.pictures.ink import Floats, Gray, darkness, resized
 
-GLYPH_SHARE = 20 / 28
+INK_LEVEL = 0.3
 STROKE_SHARE = 0.115  # MNIST's usual stroke, as a share of the glyph's longer side
 WORKING_SIZE = 80
 
 
-def frame_glyph(pixels: Gray, box: tuple[float, ...], is_light: bool, size: tuple[int, int]) -> Gray:
-    """The glyph in `box` (left, top, right, bottom) as an image of `size` (height, width)."""
-    ink = _thickened(_own_ink(pixels, box, is_light))
-    x, y, width, height = cv2.boundingRect((ink > 0.3).astype(np.uint8))
-    zoom = GLYPH_SHARE * min(size[0] / height, size[1] / width)
+def frame_ink(ink: Floats, size: tuple[int, int], fill: float) -> Gray:
+    """Ink from 0 to 1 as an image of `size` (height, width), in which it takes the share `fill` of a side."""
+    x, y, width, height = cv2.boundingRect((ink > INK_LEVEL).astype(np.uint8))
+    framed = np.zeros(size, np.uint8)
+    if not width:
+        return framed
+    zoom = fill * min(size[0] / height, size[1] / width)
     small = resized(ink[y : y + height, x : x + width], round(width * zoom), round(height * zoom))
     moments = cv2.moments(small)
-    shift_x, shift_y = (
-        round(side / 2 - moments[key] / moments["m00"]) for side, key in zip(size[::-1], ("m10", "m01"), strict=True)
+    top, left = (
+        min(max(round(side / 2 - moments[key] / (moments["m00"] or 1)), 0), side - extent)
+        for side, extent, key in zip(size, small.shape, ("m01", "m10"), strict=True)
     )
-    framed = cv2.warpAffine(small, np.array([[1, 0, shift_x], [0, 1, shift_y]], np.float32), size[::-1])
-    return np.asarray(np.rint(framed * (255 / framed.max())), np.uint8)
+    framed[top : top + small.shape[0], left : left + small.shape[1]] = np.rint(small * (255 / max(small.max(), 1e-3)))
+    return framed
+
+
+def glyph_ink(pixels: Gray, box: tuple[float, ...], is_light: bool) -> Floats:
+    """The glyph in `box` (left, top, right, bottom) of a photo or scan, in strokes at least as thick as MNIST's."""
+    return thickened(_own_ink(pixels, box, is_light))
 
 
 def _own_ink(pixels: Gray, box: tuple[float, ...], is_light: bool) -> Floats:
@@ -50,13 +58,13 @@ def _own_ink(pixels: Gray, box: tuple[float, ...], is_light: bool) -> Floats:
     return np.asarray(np.clip((ink / level - 0.75) * 2, 0, 1) * own, np.float32)
 
 
-def _thickened(ink: Floats) -> Floats:
+def thickened(ink: Floats) -> Floats:
     """A hairline would all but vanish at 20 pixels."""
-    mask = (ink > 0.3).astype(np.uint8)
+    mask = (ink > INK_LEVEL).astype(np.uint8)
     outline = sum(
         cv2.arcLength(contour, True) for contour in cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
     )
-    missing = round(STROKE_SHARE * WORKING_SIZE - 2 * int(mask.sum()) / max(outline, 1))
+    missing = round(STROKE_SHARE * max(cv2.boundingRect(mask)[2:]) - 2 * int(mask.sum()) / max(outline, 1))
     if missing < 1:
         return ink
     pen = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (missing | 1, missing | 1))

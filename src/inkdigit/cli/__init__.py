@@ -1,17 +1,30 @@
 """The `inkdigit` command. Each file holds one command, and loads heavy libraries only when that command runs."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated
 
 import typer
 
-from inkdigit.cli import data, evaluate, predict, read, recipes, train
+from inkdigit.cli import compare, data, evaluate, export, predict, read, recipes, report, serve, train
 from inkdigit.errors import InkdigitError, describe_os_error, naming_missing_extra
 from inkdigit.version import __version__
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (read.read, train.train, evaluate.evaluate, predict.predict, recipes.recipes, data.data):
+for command in (
+    read.read,
+    train.train,
+    evaluate.evaluate,
+    predict.predict,
+    compare.compare,
+    report.report,
+    export.export,
+    serve.serve,
+    recipes.recipes,
+    data.data,
+):
     app.command()(command)
 
 
@@ -26,6 +39,9 @@ def _root(
 
 
 def main() -> None:
+    # PyTorch's import makes many objects that all stay. Searching them for garbage would slow both start and exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Redirected output on Windows would otherwise use a code page that lacks most file names.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -4,26 +4,25 @@ import json
 from dataclasses import asdict
 
 import inkdigit
-from inkdigit.cli.shared import DeviceOption, JsonOption, RunArgument, print_table
+from inkdigit.cli.shared import DataOption, DeviceOption, JsonOption, RunsArgument, print_table
+
+MOST_CLASSES_SHOWN = 62
 
 
-def evaluate(run: RunArgument, device: DeviceOption = "auto", as_json: JsonOption = False) -> None:
-    """Score a run on the test images."""
-    result = inkdigit.evaluate(run, device=device)
+def evaluate(
+    runs: RunsArgument, data: DataOption = None, device: DeviceOption = "auto", as_json: JsonOption = False
+) -> None:
+    """Score a run, or an ensemble of runs, on the test images."""
+    result = inkdigit.evaluate(runs, data=data, device=device)
     if as_json:
-        print(json.dumps({"run": str(run), **asdict(result)}))
+        print(json.dumps({"run": str(runs[0]), "runs": [*map(str, runs)], **asdict(result)}))
         return
-    low, high = result.interval
-    print(f"Accuracy: {result.accuracy:.2%} of {result.images:,} test images (95% interval {low:.2%} to {high:.2%})")
-    print(f"Loss: {result.loss:.4f}\n")
-    print_table(
-        ("class", "images", "precision", "recall", "F1"),
-        ((c.name, c.images, *map(_percent, (c.precision, c.recall, c.f1))) for c in result.per_class),
-    )
+    print(f"{result.summary}\nLoss: {result.loss:.4f}\n")
+    headings, *rows = result.table()
+    print_table(headings, rows)
+    if len(result.per_class) > MOST_CLASSES_SHOWN:
+        print("\nThe confusion matrix is too wide to show; --json has it.")
+        return
     print("\nConfusion matrix: true class by row, predicted by column")
     names = [score.name for score in result.per_class]
     print_table(("", *names), ((name, *row) for name, row in zip(names, result.confusion, strict=True)))
-
-
-def _percent(share: float | None) -> str:
-    return "-" if share is None else f"{share:.2%}"

@@ -1,9 +1,7 @@
 """`inkdigit read`."""
 
 import json
-import os
 import sys
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,7 +12,7 @@ from typing import Annotated
 import typer
 
 import inkdigit
-from inkdigit.cli.shared import find_some_pictures, mirrored_paths
+from inkdigit.cli.shared import ModelOption, find_some_pictures, mirrored_paths, tune_for_reading
 from inkdigit.files import png_bytes, write_whole
 
 STANDARD_INPUT = "-"
@@ -33,15 +31,59 @@ def read(
     output_format: Annotated[Format, typer.Option("--format", help="jsonl adds boxes and confidence.")] = Format.text,
     pattern: Annotated[str | None, typer.Option(help=r"What each number looks like, such as '\d{8}'.")] = None,
     overlay: Annotated[Path | None, typer.Option(metavar="DIR", help="Save copies with the readings drawn on.")] = None,
-    model: Annotated[
-        list[Path] | None, typer.Option(metavar="RUN", help="A reader or finder that you trained.")
+    model: ModelOption = None,
+    form: Annotated[
+        Path | None, typer.Option(metavar="FORM.toml", help="Read each page as a copy of this form.")
     ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a table: .xlsx, .csv or .jsonl.")] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Read only what a stopped command left out.")] = False,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file that --out names.")] = False,
 ) -> None:
-    """Read the numbers in photos, scans and drawings."""
-    warnings.filterwarnings("ignore", module="PIL")  # a fault that matters becomes an error result
-    _tune_process()
+    """Read the numbers in photos, scans and drawings, or the fields of a stack of forms."""
+    tune_for_reading()
     sources = _sources(paths)
-    readings = inkdigit.Reader(*model or ()).read_pages(*sources, pattern=pattern)
+    reader = inkdigit.Reader(*model or ())
+    if not (form or out or resume or overwrite):
+        raise typer.Exit(int(_print_readings(reader, paths, sources, pattern, output_format, overlay)))
+    if overlay or (out and output_format is not Format.text):
+        raise inkdigit.InkdigitError("--overlay and --format do not go with a table. A workbook shows each crop.")
+    try:
+        with _progress_bar(sources, is_alone=False) as advance:
+            stack = inkdigit.read_stack(
+                *sources, form=form, pattern=pattern, out=out, resume=resume, overwrite=overwrite, reader=reader,
+                on_page=lambda *_: advance(),
+            )  # fmt: skip
+    except KeyboardInterrupt:
+        print("Stopped." + " Go on with the same command and --resume." * bool(out), file=sys.stderr)
+        raise typer.Exit(130) from None
+    _print_stack(stack, output_format, out)
+    raise typer.Exit(int(bool(stack.failed)))
+
+
+def _print_stack(stack: "inkdigit.Stack", output_format: Format, out: Path | None) -> None:
+    if output_format is Format.jsonl:
+        print(stack.to_bytes(".jsonl").decode(), end="")
+    for sheet in stack.sheets:
+        if sheet.message:
+            print(f"Error: {sheet.name}: {sheet.message}", file=sys.stderr)
+        elif not out and output_format is Format.text:
+            values = (
+                f"{name}={x.text}{f' [unsure: {x.reason}]' if x.reason else ''}" for name, x in sheet.values.items()
+            )
+            print(f"{sheet.name}:", *values)
+    print(stack.summary + f" Wrote {out}" * bool(out), file=sys.stdout if out else sys.stderr)
+
+
+def _print_readings(
+    reader: "inkdigit.Reader",
+    paths: list[str],
+    sources: list[Path | bytes],
+    pattern: str | None,
+    output_format: Format,
+    overlay: Path | None,
+) -> bool:
+    """Whether any failed."""
+    readings = reader.read_pages(*sources, pattern=pattern)
     save_overlay = _overlay_saver(overlay, sources) if overlay else None
     # Like grep, name the file only where there could be several.
     is_alone = len(paths) == 1 and (paths[0] == STANDARD_INPUT or Path(paths[0]).is_file()) and _pages(sources[0]) == 1
@@ -61,15 +103,7 @@ def read(
                     has_failed = True
                     print(f"Error: {error}", file=sys.stderr)
             advance()
-    raise typer.Exit(int(has_failed))
-
-
-def _tune_process() -> None:
-    """Pages are already spread over the cores. These settings are process-wide, so the library leaves them alone."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
-    # A thread back from OpenCV or ONNX Runtime would otherwise wait up to 5 ms for the GIL, many times a page.
-    sys.setswitchinterval(0.0002)
+    return has_failed
 
 
 def _sources(paths: list[str]) -> list[Path | bytes]:
@@ -84,12 +118,9 @@ def _sources(paths: list[str]) -> list[Path | bytes]:
 
 
 def _pages(source: Path | bytes) -> int:
-    from inkdigit.pictures.sources import count_pages
+    from inkdigit.pictures.pages import pages_of
 
-    try:
-        return count_pages(source)
-    except inkdigit.InkdigitError:
-        return 1
+    return len(pages_of(source))
 
 
 def _print_text(reading: "inkdigit.Reading", is_alone: bool) -> None:

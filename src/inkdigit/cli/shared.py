@@ -1,8 +1,8 @@
 """Options and output that several commands have in common."""
 
 import os
-import shlex
-import subprocess
+import sys
+import warnings
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from pathlib import Path
@@ -12,8 +12,18 @@ import typer
 
 import inkdigit
 
-RunArgument = Annotated[Path, typer.Argument(metavar="RUN", help="A folder that `inkdigit train` wrote.")]
+RunsArgument = Annotated[
+    list[Path],
+    typer.Argument(metavar="RUN...", help="A folder that `inkdigit train` wrote, or several as an ensemble."),
+]
+DataOption = Annotated[
+    str | None, typer.Option(metavar="D", help="A name such as fashion-mnist, a folder, IDX, .npz, .csv or .parquet.")
+]
 DeviceOption = Annotated[str, typer.Option(help="auto (a GPU if there is one), cpu, cuda, cuda:N or mps.")]
+SettingsOption = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change the recipe, as in activation=tanh.")
+]
+ModelOption = Annotated[list[Path] | None, typer.Option(metavar="RUN", help="A reader or finder that you trained.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
@@ -33,14 +43,22 @@ def mirrored_paths(names: Iterable[str], folder: Path) -> dict[str, Path]:
     return {name: folder.joinpath(*(part.strip(":\\/") for part in own[shared:])) for name, own in parts.items()}
 
 
-def quoted(path: Path) -> str:
-    """A path as it must be typed in this system's shell."""
-    return subprocess.list2cmdline([path]) if os.name == "nt" else shlex.quote(str(path))
+def tune_for_reading() -> None:
+    """Pages are already spread over the cores. These settings are process-wide, so the library leaves them alone."""
+    warnings.filterwarnings("ignore", module="PIL")  # a fault that matters becomes an error result
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    # A thread back from OpenCV or ONNX Runtime would otherwise wait up to 5 ms for the GIL, many times a page.
+    sys.setswitchinterval(0.0002)
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def print_note(note: str) -> None:
+    print(f"Note: {note}", file=sys.stderr)
+
+
+def print_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
     """Right-aligned columns that are never wrapped or cut, so they survive a narrow terminal or a pipe."""
-    cells = [list(header), *([str(cell) for cell in row] for row in rows)]
+    cells = [[str(cell) for cell in row] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         print("  ".join(cell.rjust(width) for cell, width in zip(row, widths, strict=True)).rstrip())

@@ -5,12 +5,14 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from threading import Thread
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import inkdigit
-from inkdigit.cli.shared import DeviceOption, JsonOption, quoted
+from inkdigit.cli.shared import DataOption, DeviceOption, JsonOption, SettingsOption, print_note
+from inkdigit.machine import quoted
 
 if TYPE_CHECKING:
     from inkdigit.training.loop import Progress
@@ -18,11 +20,10 @@ if TYPE_CHECKING:
 
 def train(
     recipe: Annotated[str | None, typer.Argument(help="A name from `inkdigit recipes`, or a TOML file.")] = None,
+    data: DataOption = None,
     out: Annotated[Path | None, typer.Option(metavar="RUN", help="A new folder. [default: runs/RECIPE]")] = None,
     seed: Annotated[int | None, typer.Option(help="Decides every random choice. [default: 0]")] = None,
-    settings: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change the recipe, as in activation=tanh.")
-    ] = None,
+    settings: SettingsOption = None,
     device: DeviceOption = "auto",
     resume: Annotated[bool, typer.Option("--resume", help="Continue a run that was stopped.")] = False,
     start_from: Annotated[
@@ -34,16 +35,19 @@ def train(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Train a network, by default the fast recipe on MNIST."""
+    """Train a network, by default the standard recipe on MNIST."""
     from inkdigit.recipes.settings import parse_settings
 
     changes = parse_settings(settings or [])
+    if data in (None, "mnist"):
+        Thread(target=inkdigit.load_mnist).start()  # unzips on another core while PyTorch loads
     from inkdigit.training.trainer import Interrupted
 
     try:
         with _progress_bar() as show:
             run = inkdigit.train(
                 recipe,
+                data=data,
                 out=out,
                 seed=seed,
                 settings=changes,
@@ -53,6 +57,7 @@ def train(
                 glyphs=glyphs or (),
                 fonts=fonts or (),
                 on_progress=show,
+                on_note=print_note,
             )
     except Interrupted as stop:
         print(f"Stopped. Continue with: inkdigit train --resume --out {quoted(stop.path)}", file=sys.stderr)
@@ -66,12 +71,14 @@ def train(
 def _print_summary(run: "inkdigit.Run") -> None:
     record, path = run.record, quoted(run.path)
     print(f"Trained {record.recipe} ({record.parameters:,} parameters) in {record.train_seconds:.1f} s into {run.path}")
-    if record.test_accuracy is None:
+    if run.recipe.task != "classify":
         print(f"Accuracy on made-up pictures: {record.validation_accuracy:.2%}")
+        if record.test_accuracy is not None:
+            print(f"Held-out numbers: {record.test_accuracy_before:.1%} exact before, {record.test_accuracy:.1%} after")
         commands = [f"inkdigit read --model {path} PICTURE"]
     else:
         print(f"Test accuracy: {record.test_accuracy:.2%} (validation {record.validation_accuracy:.2%})")
-        commands = [f"inkdigit evaluate {path}", f"inkdigit predict {path}"]
+        commands = [f"inkdigit evaluate {path}", f"inkdigit predict {path}", f"inkdigit report {path}"]
     print("\nNext:", *commands, f"tensorboard --logdir {path}", sep="\n  ")
 
 

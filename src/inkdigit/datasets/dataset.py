@@ -5,6 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from inkdigit.classifying.classifier import MNIST_FILL
+
+MAX_BYTES = 4 * 10**9  # of one file, unpacked
+
 
 @dataclass(frozen=True)
 class Split:
@@ -22,11 +26,16 @@ class Split:
 
 @dataclass(frozen=True)
 class Dataset:
+    """`digest` tells it from others of its name. `notes` say what was done to it. For `fill`, see `Framing`."""
+
     name: str
     classes: tuple[str, ...]
     train: Split
     validation: Split
     test: Split
+    fill: float | None = MNIST_FILL
+    digest: str | None = None
+    notes: tuple[str, ...] = ()
 
     @property
     def splits(self) -> dict[str, Split]:

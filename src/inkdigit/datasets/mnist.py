@@ -1,15 +1,16 @@
 """MNIST, which ships inside the package."""
 
-import gzip
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from inkdigit.datasets.dataset import Dataset, Split
-from inkdigit.datasets.idx import parse_idx
+from inkdigit.datasets.formats.idx import read_idx
 
+NAME = "mnist"
+FOLDER = Path(__file__).with_name("mnist_files")
 CLASSES = tuple("0123456789")
 IMAGE_SIZE = (28, 28)
 VALIDATION_IMAGES = 5_000
@@ -19,7 +20,7 @@ VALIDATION_IMAGES = 5_000
 def load_mnist() -> Dataset:
     """55,000 images to train on, the 5,000 before them to validate, and the official 10,000 to test."""
     train = _split("train")
-    return Dataset("mnist", CLASSES, train[VALIDATION_IMAGES:], train[:VALIDATION_IMAGES], load_mnist_test())
+    return Dataset(NAME, CLASSES, train[VALIDATION_IMAGES:], train[:VALIDATION_IMAGES], load_mnist_test())
 
 
 @cache
@@ -33,4 +34,4 @@ def _split(stem: str) -> Split:
 
 
 def _array(name: str) -> NDArray[np.uint8]:
-    return parse_idx(gzip.decompress((files("inkdigit.datasets") / "mnist_files" / name).read_bytes()), name)
+    return read_idx(FOLDER / name)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image
 
-from inkdigit.errors import InkdigitError
+from inkdigit.errors import InkdigitError, LimitError
 
 MAX_PIXELS = 120_000_000
 WORKING_PIXELS = 6_000_000  # larger pictures are halved until they fit; A4 at 200 dpi does
@@ -37,7 +37,7 @@ class Picture:
 
 def check_size(width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
-        raise InkdigitError(f"{width:,} x {height:,} pixels are over the limit of {MAX_PIXELS // 10**6} megapixels.")
+        raise LimitError(f"{width:,} x {height:,} pixels are over the limit of {MAX_PIXELS // 10**6} megapixels.")
     if not width * height:
         raise InkdigitError("The picture has no pixels.")
 
@@ -72,10 +72,10 @@ def array_to_image(array: NDArray[np.generic]) -> Image.Image:
             f"An array must hold numbers as [H, W] or [H, W, 1, 3 or 4], not {array.dtype} {array.shape}."
         )
     check_size(array.shape[1], array.shape[0])
-    return Image.fromarray(_as_bytes(array))
+    return Image.fromarray(as_bytes(array))
 
 
-def _as_bytes(array: NDArray[np.generic]) -> NDArray[np.uint8]:
+def as_bytes(array: NDArray[np.generic]) -> NDArray[np.uint8]:
     """Values from 0 to 255 stay. Any other range, such as 0 to 1 or 16 bits, is scaled to that."""
     low, high = min(float(array.min()), 0), float(array.max())
     if not np.isfinite(high - low):

@@ -20,6 +20,20 @@ def resized(pixels: Gray | Floats, width: int, height: int) -> Floats:
     )
 
 
+def shrunk(pixels: Gray, zoom: float) -> Gray:
+    """Never enlarged. Halving is several times quicker than any other averaging, so it goes first."""
+    size = max(round(pixels.shape[1] * zoom), 1), max(round(pixels.shape[0] * zoom), 1)
+    while pixels.shape[1] >= 2 * size[0] and pixels.shape[0] >= 2 * size[1]:
+        pixels = np.asarray(cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.uint8)
+    return pixels if zoom >= 1 else np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def relative_darkness(gray: Gray, widest_stroke: int) -> Floats:
+    """The share of the light that strokes take from the paper around them, which a shadow does not change."""
+    paper = cv2.morphologyEx(gray, cv2.MORPH_CLOSE, np.ones((widest_stroke, widest_stroke), np.uint8))
+    return np.asarray(cv2.divide(cv2.subtract(paper, gray), np.maximum(paper, 60), dtype=cv2.CV_32F), np.float32)
+
+
 def darkness(gray: Floats, widest_stroke: int) -> Floats:
     """Gray levels by which strokes are darker than the paper around them. Shadows and black borders count as paper."""
     window = np.ones((widest_stroke, widest_stroke), np.uint8)

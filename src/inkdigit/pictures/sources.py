@@ -1,10 +1,11 @@
 """A path, bytes, an image or an array as pages. Contents decide the format, never the file's name."""
 
 import io
+import math
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, UnidentifiedImageError
 
-from inkdigit.errors import InkdigitError
+from inkdigit.errors import InkdigitError, LimitError
 from inkdigit.pictures.decoding import MAX_PIXELS, Picture, array_to_image, to_picture
 
 Encoded = str | os.PathLike[str] | bytes | bytearray | memoryview
@@ -24,11 +25,20 @@ SUFFIXES = frozenset(
     ".jpg .jpeg .jpe .jfif .png .bmp .gif .pbm .pgm .ppm .tif .tiff .webp .jp2 .avif .heic .heif .pdf".split()  # noqa: SIM905
 )
 MAX_PAGES = 10_000
+SMALL_BYTES, SMALL_PIXELS = 500_000, 1_000_000
 _CALLERS_IMAGE = threading.Lock()  # loading or seeking changes a PIL image, which threads may share
 
 
 def source_name(source: Source) -> str | None:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else None
+
+
+def is_small(content: bytes) -> bool:
+    """Whether this is sure to be one page that is quick to read, going by its header."""
+    with suppress(InkdigitError), _stream(content) as file:
+        if len(content) <= SMALL_BYTES and not _is_pdf(file):
+            return math.prod(Image.open(file, formats=("PNG", "JPEG", "BMP", "GIF", "WEBP")).size) <= SMALL_PIXELS
+    return False
 
 
 def count_pages(source: Source) -> int:
@@ -47,7 +57,7 @@ def count_pages(source: Source) -> int:
             image = _open_image(file)
             pages = _count_tiff_pages(image) if image.format == "TIFF" else 1
     if pages > MAX_PAGES:
-        raise InkdigitError(f"The file has more than the limit of {MAX_PAGES:,} pages.")
+        raise LimitError(f"The file has more than the limit of {MAX_PAGES:,} pages.")
     return pages
 
 
@@ -130,7 +140,7 @@ def _explained() -> Iterator[None]:
     except UnidentifiedImageError:
         raise InkdigitError("The file is not a picture or PDF, or is damaged.") from None
     except Image.DecompressionBombError:
-        raise InkdigitError(f"The picture is over the limit of {MAX_PIXELS // 10**6} megapixels.") from None
+        raise LimitError(f"The picture is over the limit of {MAX_PIXELS // 10**6} megapixels.") from None
     except Exception as error:  # decoders raise many kinds for damaged data
         reason = error.strerror if isinstance(error, OSError) else None
         raise InkdigitError(f"{reason}." if reason else f"The picture is damaged or cut short ({error}).") from None

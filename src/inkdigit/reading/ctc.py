@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from inkdigit.pictures.ink import Floats
 from inkdigit.reading.contract import ALPHABET, MARKS
@@ -73,6 +74,26 @@ def likely_texts(frames: Floats, pattern: Pattern | None = None) -> dict[str, fl
         floor = totals[best[0]] * HOPELESS
         beam = {text: (after_blank.get(text, 0.0), after_character[text]) for text in best if totals[text] >= floor}
     return {text: sum(ways) for text, ways in beam.items() if any(ways)}
+
+
+def text_probabilities(frames: Floats, texts: list[str]) -> NDArray[np.float64]:
+    """The exact probability of each text, however small, by CTC's forward pass over all of them at once."""
+    # A text's states are its characters, with a blank before, between and after them.
+    states = np.zeros((len(texts), 2 * max(map(len, texts), default=0) + 1), int)
+    for row, text in zip(states, texts, strict=True):
+        row[1 : 2 * len(text) : 2] = [1 + ALPHABET.index(character) for character in text]
+    may_skip = states[:, 2:] != states[:, :-2]
+    paths = np.zeros(states.shape)
+    paths[:, 0] = 1
+    is_silent = frames[:, 0] > 1 - 1e-6
+    for frame in frames[~(is_silent & np.roll(is_silent, 1))]:  # a silence counts once
+        arriving = paths.copy()
+        arriving[:, 1:] += paths[:, :-1]
+        arriving[:, 2:] += paths[:, :-2] * may_skip
+        paths = arriving * frame[states]
+    return np.array(
+        [row[max(2 * len(text) - 1, 0) : 2 * len(text) + 1].sum() for row, text in zip(paths, texts, strict=True)]
+    )
 
 
 def align(frames: Floats, text: str) -> list[float]:

@@ -24,6 +24,7 @@ NEEDED_WHEN_WEAK = 0.85  # the chance of a number, where the finder barely saw a
 WEIGHTS, BIAS = (0.79, 0.68), 1.15
 OK_CONFIDENCE = 0.93
 
+HARD_TO_READ = "hard to read"
 MISFIT, CROSSED_OUT, TOUCHES_LETTERS = "does not fit the pattern", "crossed out", "touches letters"
 
 

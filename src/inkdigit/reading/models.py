@@ -1,6 +1,7 @@
 """The reader's two ONNX networks: the shipped ones, or those of a training run."""
 
 import os
+import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -37,18 +38,24 @@ def choose_models(runs: Iterable[str | os.PathLike[str]]) -> dict[str, Path]:
     return {task: model_file(BUILTIN, task) for task in FILE_NAMES} | chosen
 
 
+def open_session(path: Path, threads: int, content: bytes | None = None) -> onnxruntime.InferenceSession:
+    """From the file's bytes, so that it cannot pull in other files."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 4
+    options.enable_mem_pattern = False  # it would keep a plan for every picture size ever seen
+    try:
+        return onnxruntime.InferenceSession(content or path.read_bytes(), options, ["CPUExecutionProvider"])
+    except Exception:  # ONNX Runtime's errors share no narrower base
+        raise InkdigitError(f"{path} is missing or damaged.") from None
+
+
 class Model:
     """One network, safe to call from several threads. Each call uses one core, since pages are what is spread."""
 
     def __init__(self, path: Path, task: str) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 4
-        options.enable_mem_pattern = False  # it would keep a plan for every picture size ever seen
-        try:
-            self._session = onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
-        except Exception:  # ONNX Runtime's errors share no narrower base
-            raise InkdigitError(f"{path} is missing or damaged.") from None
+        self._session = open_session(path, threads=1)
+        self.checksum = zlib.crc32(path.read_bytes())
         metadata = self._session.get_modelmeta().custom_metadata_map
         if [metadata.get(key) for key in ("format", "task", "alphabet")] != [str(MODEL_FORMAT), task, ALPHABET]:
             raise InkdigitError(f"{path} is not a model that this release of inkdigit can use.")

@@ -1,15 +1,15 @@
 """`Reader` and `read`: the one way in, for Python and the command line alike."""
 
 import os
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator
 from functools import cache, lru_cache, partial
 
 from PIL import Image
 
 from inkdigit.errors import InkdigitError
-from inkdigit.pictures.sources import Source, count_pages, load_page, source_name
+from inkdigit.pictures.decoding import Picture
+from inkdigit.pictures.pages import PageSource, in_order, pages_of
+from inkdigit.pictures.sources import Source, source_name
 from inkdigit.reading.models import Model, choose_models
 from inkdigit.reading.page import read_page
 from inkdigit.reading.patterns import Pattern
@@ -27,36 +27,34 @@ class Reader:
 
     def __init__(self, *runs: str | os.PathLike[str]) -> None:
         files = choose_models(runs)
-        self._finder, self._recognizer = Model(files["find"], "find"), Model(files["read"], "read")
+        self.finder, self.recognizer = Model(files["find"], "find"), Model(files["read"], "read")
+        self.digest = f"{self.finder.checksum:08x}{self.recognizer.checksum:08x}"
 
     def read(self, source: Source, *, pattern: str | None = None) -> Reading:
         """Read a path, bytes, a PIL image or an array. A source that cannot be read gives the status "error"."""
-        if isinstance(source, Image.Image):
-            return self._read_page(source, None, _pattern(pattern))
-        first, *more = self._jobs(source, _pattern(pattern))
+        compile_pattern(pattern)
+        first, *more = [PageSource(source, None)] if isinstance(source, Image.Image) else pages_of(source)
         if more:
             return Reading.failed(source_name(source), 1, f"The file has {len(more) + 1} pages: use read_pages.")
-        return first()
+        return self._read(first, pattern)
 
     def read_pages(self, *sources: Source, pattern: str | None = None) -> Iterator[Reading]:
         """Read every page of every source, in order, on all cores."""
-        compiled = _pattern(pattern)
-        return _in_order(job for source in sources for job in self._jobs(source, compiled))
+        compile_pattern(pattern)
+        return in_order(partial(self._read, pattern=pattern), (page for x in sources for page in pages_of(x)))
 
-    def _jobs(self, source: Source, pattern: Pattern | None) -> list[Callable[[], Reading]]:
-        try:
-            return [partial(self._read_page, source, index, pattern) for index in range(count_pages(source))]
-        except InkdigitError as error:
-            return [partial(Reading.failed, source_name(source), 1, str(error))]
+    def read_picture(self, picture: Picture, file: str | None, page: int, pattern: str | None = None) -> Reading:
+        """Read a page that is already decoded."""
+        return report(
+            read_page(picture.pixels, self.finder, self.recognizer, compile_pattern(pattern)), picture, file, page
+        )
 
-    def _read_page(self, source: Source, index: int | None, pattern: Pattern | None) -> Reading:
-        number = (index or 0) + 1
+    def _read(self, page: PageSource, pattern: str | None) -> Reading:
         try:
-            picture = load_page(source, index)
+            picture = page.load()
         except InkdigitError as error:
-            return Reading.failed(source_name(source), number, str(error))
-        page = read_page(picture.pixels, self._finder, self._recognizer, pattern)
-        return report(page, picture, source_name(source), number)
+            return Reading.failed(page.file, page.number, str(error))
+        return self.read_picture(picture, page.file, page.number, pattern)
 
 
 @cache
@@ -74,21 +72,5 @@ def read_pages(*sources: Source, pattern: str | None = None) -> Iterator[Reading
     return _shared_reader().read_pages(*sources, pattern=pattern)
 
 
-def _pattern(source: str | None) -> Pattern | None:
+def compile_pattern(source: str | None) -> Pattern | None:
     return None if source is None else _compiled(source)
-
-
-def _in_order(jobs: Iterable[Callable[[], Reading]]) -> Iterator[Reading]:
-    """Run jobs on threads, only a few ahead of the caller. Decoding, OpenCV and ONNX Runtime all release the GIL."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    pool = ThreadPoolExecutor(cores)
-    pending: deque[Future[Reading]] = deque()
-    try:
-        for job in jobs:
-            pending.append(pool.submit(job))
-            while pending and (pending[0].done() or len(pending) > 32 * cores):
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)

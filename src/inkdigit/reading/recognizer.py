@@ -59,7 +59,8 @@ def recognize(pixels: Gray, stretch: Stretch, model: Model) -> list[View]:
     return views
 
 
-def _view(pixels: Gray, stretch: Stretch, model: Model, look: Look) -> View:
+def shown(pixels: Gray, stretch: Stretch, look: Look) -> tuple[Band, Floats]:
+    """The part of the picture that the recogniser gets, and its ink."""
     glyphs = stretch.glyphs
     sure = glyphs.boxes[glyphs.scores >= 0.6 * glyphs.scores.max()]
     top, bottom = sure[:, 1].min(), sure[:, 3].max()
@@ -73,7 +74,12 @@ def _view(pixels: Gray, stretch: Stretch, model: Model, look: Look) -> View:
     if look.lean:
         shear = np.array([[1, -look.lean, look.lean * len(ink) / 2], [0, 1, 0]], np.float32)
         ink = np.clip(cv2.warpAffine(ink, shear, ink.shape[::-1], flags=cv2.INTER_CUBIC), 0, 1, dtype=np.float32)
-    logits = model(ink[None] ** look.sharpening)[0, :, 0].T.reshape(-1, 1 + len(ALPHABET))
+    return band, ink**look.sharpening
+
+
+def _view(pixels: Gray, stretch: Stretch, model: Model, look: Look) -> View:
+    band, ink = shown(pixels, stretch, look)
+    logits = model(ink[None])[0, :, 0].T.reshape(-1, 1 + len(ALPHABET))
     odds = np.exp(logits - logits.max(1, keepdims=True))
     frames, space = odds / odds.sum(1, keepdims=True), 1 + ALPHABET.index(SPACE)
     spaces = frames[:, space].copy()

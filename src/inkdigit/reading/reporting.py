@@ -10,7 +10,7 @@ from inkdigit.pictures.decoding import Picture
 from inkdigit.pictures.turning import turn_boxes
 from inkdigit.reading.bands import turned
 from inkdigit.reading.ctc import align
-from inkdigit.reading.deciding import OK_CONFIDENCE, Decision
+from inkdigit.reading.deciding import HARD_TO_READ, OK_CONFIDENCE, Decision
 from inkdigit.reading.glyphs import Numbers
 from inkdigit.reading.grouping import character_box
 from inkdigit.reading.page import Found, Page
@@ -40,7 +40,7 @@ def report(page: Page, picture: Picture, file: str | None, page_number: int) -> 
 def _number(found: Found, row: int, page: Page, picture: Picture) -> Number:
     decision, text = found.decision, found.decision.text
     boxes = _to_picture(_character_boxes(found), found.stretch.angle, page, picture)
-    reason = decision.objection or ("hard to read" if decision.confidence < OK_CONFIDENCE else None)
+    reason = decision.objection or (HARD_TO_READ if decision.confidence < OK_CONFIDENCE else None)
     # The calibrated doubt is shared among the other texts as the recogniser would share its own.
     others = list(decision.chances.items())[1:]
     scale = min((1 - decision.confidence) / max(1 - decision.chances.get(text, 0), 1e-4), 1e3)

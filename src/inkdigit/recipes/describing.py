@@ -2,6 +2,8 @@
 
 from inkdigit.recipes.library import RecipeSource, load_recipe, recipe_names, recipe_text
 from inkdigit.recipes.shapes import plan_for_task
+from inkdigit.recipes.study import FOLDER as STUDIES
+from inkdigit.recipes.study import study_names
 
 
 def list_recipes() -> dict[str, str]:
@@ -10,7 +12,9 @@ def list_recipes() -> dict[str, str]:
 
 
 def describe_recipe(source: RecipeSource) -> str:
-    """The recipe's own TOML, then as a comment each layer's output shape and parameter count."""
+    """A study's TOML, or a recipe's with a comment on each layer's output shape and parameter count."""
+    if source in study_names():
+        return recipe_text(STUDIES / f"{source}.toml")
     plan = plan_for_task(load_recipe(source))
     rows = [("layer", "output", "parameters"), ("input", _shape(plan[0].input), "")]
     rows += [(layer.name, _shape(layer.output), f"{layer.parameters:,}") for layer in plan]

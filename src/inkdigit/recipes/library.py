@@ -1,18 +1,19 @@
 """Recipes as files: the named ones in this folder and users' own."""
 
 import os
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 
 import tomlkit
 
-from inkdigit.errors import InkdigitError, describe_os_error, suggest
+from inkdigit.errors import InkdigitError, suggest
+from inkdigit.files import read_text, read_toml
 from inkdigit.recipes.checking import check_recipe
 from inkdigit.recipes.recipe import Recipe
 from inkdigit.recipes.settings import apply_settings
 
-DEFAULT_RECIPE = "fast"
+DEFAULT_RECIPE = "standard"
+ADAPTING: dict[str, object] = {"steps": 400, "rate": 0.004}  # for the reader recipe on a user's own numbers
 MAX_RECIPE_BYTES = 100_000
 FOLDER = Path(__file__).parent
 
@@ -34,24 +35,12 @@ def recipe_path(source: RecipeSource) -> Path:
 
 
 def recipe_text(source: RecipeSource) -> str:
-    path = recipe_path(source)
-    try:
-        if path.stat().st_size > MAX_RECIPE_BYTES:
-            raise InkdigitError(f"{path} is not a recipe: it is larger than {MAX_RECIPE_BYTES:,} bytes.")
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InkdigitError(f"{path} is not UTF-8 text. Save it again with the encoding UTF-8.") from None
-    except OSError as error:
-        raise InkdigitError(f"Cannot read {describe_os_error(error)}.") from error
+    return read_text(recipe_path(source), MAX_RECIPE_BYTES)
 
 
 def load_recipe(source: RecipeSource, settings: Mapping[str, object] | None = None) -> Recipe:
     """A built-in recipe by name or a TOML file by path, checked, with `settings` applied."""
-    try:
-        table = tomllib.loads(recipe_text(source))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InkdigitError(f"{source} is not valid TOML: {error}.") from None
-    recipe = check_recipe(table, str(source))
+    recipe = check_recipe(read_toml(recipe_path(source), MAX_RECIPE_BYTES), str(source))
     return apply_settings(recipe, settings, str(source)) if settings else recipe
 
 

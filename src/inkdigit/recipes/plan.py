@@ -43,6 +43,10 @@ def plan_layers(recipe: Recipe, shape: Shape, outputs: int) -> list[PlannedLayer
     return plan
 
 
+def values_in_batch(plan: list[PlannedLayer], batch: int) -> int:
+    return batch * sum(math.prod(layer.output) for layer in plan)
+
+
 def _check_place(recipe: Recipe, layer: Layer, output: Shape, final_outputs: int | None) -> None:
     if isinstance(layer, BatchNorm) and recipe.batch * math.prod(output[1:]) == 1:
         raise ValueError("batch norm needs a batch of at least 2 here")
@@ -61,5 +65,5 @@ def _check_size(plan: list[PlannedLayer], batch: int) -> None:
     if (parameters := sum(layer.parameters for layer in plan)) > MAX_PARAMETERS:
         largest = max(plan, key=lambda layer: layer.parameters).name
         raise InkdigitError(f"{parameters:,} parameters, most in {largest}, are over the limit of {MAX_PARAMETERS:,}.")
-    if (values := batch * sum(math.prod(layer.output) for layer in plan)) > MAX_BATCH_VALUES:
+    if (values := values_in_batch(plan, batch)) > MAX_BATCH_VALUES:
         raise InkdigitError(f"A batch of {batch:,} makes {values:,} values, over the limit of {MAX_BATCH_VALUES:,}.")

@@ -16,11 +16,14 @@ from inkdigit.recipes.layers import (
     Residual,
     Share,
     Table,
+    Window,
+    pair,
 )
 
 TaskName = Literal["classify", "read", "find"]
 OptimiserName = Literal["sgd", "momentum", "adam", "muon"]
 Positive = Annotated[float, Field(gt=0, le=1e9)]
+Part = Annotated[float, Field(gt=0, le=1)]
 Count = Annotated[int, Field(ge=1, le=10**9)]
 
 SUITABLE_RATE: dict[OptimiserName, float] = {"sgd": 0.05, "momentum": 0.01, "adam": 0.001, "muon": 0.03}
@@ -34,6 +37,11 @@ class Augmentation(Table):
     shear: Share = 0
     shift: Share = 0  # of the image's side
     warp: Share = 0  # of the image's side
+    until: Part = 1  # the share of the steps after which images are left as they are
+
+    @property
+    def distorts(self) -> bool:
+        return any((self.rotate, self.scale, self.shear, self.shift, self.warp))
 
 
 class Recipe(Table):
@@ -53,6 +61,8 @@ class Recipe(Table):
     steps: Count | None = None
     epochs: Annotated[float, Field(gt=0, le=100_000)] | None = None
     images: Count | None = None
+    size: Window | None = None
+    revisit: Part = 1
     label_smoothing: Share = 0
     layers: Annotated[list[Layer], Field(min_length=1, max_length=300)]
     augment: Augmentation = Augmentation()
@@ -60,6 +70,10 @@ class Recipe(Table):
     @property
     def peak_rate(self) -> float:
         return self.rate or SUITABLE_RATE[self.optimiser]
+
+    @property
+    def image_size(self) -> tuple[int, int] | None:
+        return pair(self.size) if self.size else None
 
     def total_steps(self, images: int) -> int:
         """How many updates training on that many images takes."""
@@ -80,7 +94,7 @@ class Recipe(Table):
             idle["hold"] = "a constant schedule never falls"
         if self.task != "classify":
             reason = "this task makes up new pictures for every step"
-            idle |= dict.fromkeys(("epochs", "images", "augment", "label_smoothing"), reason)
+            idle |= dict.fromkeys(("epochs", "images", "size", "revisit", "augment", "label_smoothing"), reason)
         return idle
 
     @model_validator(mode="after")

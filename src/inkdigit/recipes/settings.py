@@ -1,5 +1,7 @@
 """`--set KEY=VALUE`: changes to a recipe, each of which means what a user would take it to mean."""
 
+import copy
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -18,14 +20,24 @@ LAYER_KEYS = {"activation": "function", "dropout": "share", "weights": "weights"
 
 def parse_settings(assignments: Iterable[str]) -> dict[str, object]:
     """`KEY=VALUE` texts as a mapping. A value is TOML, or else a bare word."""
-    settings: dict[str, object] = {}
+    return {key: _parse_value(text) for key, text in _split(assignments).items()}
+
+
+def parse_variations(assignments: Iterable[str]) -> dict[str, list[object]]:
+    """`KEY=A,B,C` texts as a mapping. A comma inside brackets belongs to its value."""
+    pieces = {key: re.findall(r"\s*(\[[^\]]*\]|[^,\s][^,]*)", text) for key, text in _split(assignments).items()}
+    return {key: [_parse_value(piece.strip()) for piece in own] for key, own in pieces.items()}
+
+
+def _split(assignments: Iterable[str]) -> dict[str, str]:
+    settings: dict[str, str] = {}
     for assignment in assignments:
         key, equals, text = (part.strip() for part in assignment.partition("="))
         if not (key and equals and text):
             raise InkdigitError(f"A setting is KEY=VALUE, such as activation=tanh, not {assignment!r}.")
         if key in settings:
             raise InkdigitError(f"{key} is set twice, so the first value would have no effect.")
-        settings[key] = _parse_value(text)
+        settings[key] = text
     return settings
 
 
@@ -51,6 +63,10 @@ def apply_settings(recipe: Recipe, settings: Mapping[str, object], source: str) 
         table.pop("hold", None)
     if "dropout" in settings and not any(layer["type"] == "dropout" for layer in table["layers"]):
         table["layers"].insert(-1, {"type": "dropout"})
+    if isinstance(settings.get("layers"), list):  # first, so that other settings can name the new layers
+        table["layers"] = copy.deepcopy(settings["layers"])
+        check_recipe(table | {key: value for key, value in settings.items() if "." not in key}, source)
+        settings = {key: value for key, value in settings.items() if key != "layers"}
     for key, value in settings.items():
         if "." in key:
             part, _, inner = key.partition(".")

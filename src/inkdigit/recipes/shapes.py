@@ -17,11 +17,11 @@ READER_SHAPES = {
 
 
 def plan_for_task(
-    recipe: Recipe, image_size: tuple[int, int] = mnist.IMAGE_SIZE, classes: int = len(mnist.CLASSES)
+    recipe: Recipe, image_size: tuple[int, int] | None = None, classes: int = len(mnist.CLASSES)
 ) -> list[PlannedLayer]:
     """The recipe's layers, laid out for its task. The image size and classes apply to classifiers."""
     if recipe.task == "classify":
-        return plan_layers(recipe, (1, *image_size), classes)
+        return plan_layers(recipe, (1, *(image_size or recipe.image_size or mnist.IMAGE_SIZE)), classes)
     given, wanted = READER_SHAPES[recipe.task]
     plan = plan_layers(recipe, given, wanted[0])
     if (last := plan[-1]).output != wanted:

@@ -2,7 +2,9 @@
 
 import math
 import random
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,13 +19,21 @@ STRIP_WIDTH = 512
 SEPARATION = 8
 
 
+class Span(NamedTuple):
+    """The columns at which a character starts and ends. It may be said within `reach` widths of their middle."""
+
+    left: float
+    right: float
+    reach: float = 0.25
+
+
 @dataclass(frozen=True)
 class Line:
-    """Ink `[LINE_HEIGHT, W]`, its text, and the columns at which each character starts and ends."""
+    """Ink `[LINE_HEIGHT, W]`, its text, and where each character lies."""
 
     ink: Floats
     text: str
-    spans: list[tuple[float, float]]
+    spans: list[Span]
 
 
 def make_line(stock: Stock, rng: random.Random) -> Line:
@@ -43,7 +53,7 @@ def make_line(stock: Stock, rng: random.Random) -> Line:
     left, right = scene.boxes[:, 0].min() - before, scene.boxes[:, 2].max() + after
     band = Band(left, top - above, right, bottom + below, stretch=math.exp(rng.gauss(0, 0.11)))
     zoom = band.columns / (right - left)
-    spans = [((box[0] - left) * zoom, (box[2] - left) * zoom) for box in scene.boxes]
+    spans = [Span((box[0] - left) * zoom, (box[2] - left) * zoom) for box in scene.boxes]
     return Line(cut_band(scene.pixels, band), scene.labels, spans)
 
 
@@ -54,14 +64,14 @@ def _turned_digit(stock: Stock, rng: random.Random, size: float) -> Scene:
     return Scene(scene.pixels, LETTER * len(scene.labels), scene.boxes).turned(turns)
 
 
-def make_strips(stock: Stock, rng: random.Random, count: int) -> list[Line]:
+def pack_strips(next_line: Callable[[], Line], rng: random.Random, count: int) -> list[Line]:
     """Lines packed into strips of one width, so that a batch wastes little on padding."""
     ink = np.zeros((count, LINE_HEIGHT, STRIP_WIDTH), np.float32)
     used, texts = [0] * count, [""] * count
-    spans: list[list[tuple[float, float]]] = [[] for _ in range(count)]
+    spans: list[list[Span]] = [[] for _ in range(count)]
     misfits = 0
     while misfits < 3:
-        line = make_line(stock, rng)
+        line = next_line()
         width = line.ink.shape[1]
         row = next((row for row in range(count) if used[row] + width <= STRIP_WIDTH), None)
         if row is None:
@@ -69,10 +79,10 @@ def make_strips(stock: Stock, rng: random.Random, count: int) -> list[Line]:
             continue
         start = used[row]
         ink[row, :, start : start + width] = line.ink
-        if line.text and texts[row] and start - spans[row][-1][1] < LINE_HEIGHT:
+        if line.text and texts[row] and start - spans[row][-1].right < LINE_HEIGHT:
             texts[row] += SPACE
-            spans[row].append((spans[row][-1][1], start + line.spans[0][0]))
+            spans[row].append(Span(spans[row][-1].right, start + line.spans[0].left))
         texts[row] += line.text
-        spans[row] += [(start + left, start + right) for left, right in line.spans]
+        spans[row] += [Span(start + left, start + right, reach) for left, right, reach in line.spans]
         used[row] += width + SEPARATION + rng.randrange(4)
     return [Line(*parts) for parts in zip(ink, texts, spans, strict=True)]

@@ -11,10 +11,9 @@ from inkdigit.recipes.recipe import Augmentation
 WARP_KNOTS = 4
 
 
-def augment(images: Tensor, limits: Augmentation) -> Tensor:
-    """Turn, stretch, shear, shift and smoothly bend each of the images `[N, 1, H, W]` in its own way."""
-    count, _, height, width = images.shape
-    turn, scale_x, scale_y, shear, shift_x, shift_y = torch.rand(6, count, device=images.device) * 2 - 1
+def draw_distortions(count: int, limits: Augmentation, device: torch.device) -> Tensor:
+    """For each of `count` images, a random turn, stretch, shear, shift and smooth bend, as where a few knots go."""
+    turn, scale_x, scale_y, shear, shift_x, shift_y = torch.rand(6, count, device=device) * 2 - 1
     turn = turn * math.radians(limits.rotate)
     scale_x, scale_y, shear = 1 + scale_x * limits.scale, 1 + scale_y * limits.scale, shear * limits.shear
     # Sampling coordinates run from -1 to 1, so a share of the side counts double.
@@ -25,6 +24,12 @@ def augment(images: Tensor, limits: Augmentation) -> Tensor:
     affine = torch.stack([value for row in rows for value in row], dim=1).view(count, 2, 3)
     # Move a few knots and interpolate between them: the affine part is linear, so it comes through exactly.
     knots = functional.affine_grid(affine, [count, 1, WARP_KNOTS, WARP_KNOTS], align_corners=True)
-    knots += (torch.rand_like(knots) * 2 - 1) * 2 * limits.warp
-    grid = functional.interpolate(knots.permute(0, 3, 1, 2), (height, width), mode="bilinear", align_corners=True)
+    return knots + (torch.rand_like(knots) * 2 - 1) * 2 * limits.warp
+
+
+def distort(images: Tensor, knots: Tensor) -> Tensor:
+    """Images `[N, 1, H, W]`, each in its own way."""
+    grid = functional.interpolate(
+        knots.permute(0, 3, 1, 2).contiguous(), images.shape[2:], mode="bilinear", align_corners=True
+    )
     return functional.grid_sample(images, grid.permute(0, 2, 3, 1), align_corners=True)

@@ -5,24 +5,27 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from inkdigit.errors import InkdigitError
 from inkdigit.training.devices import random_state, set_random_state
 from inkdigit.training.optimisers import Optimiser
+from inkdigit.training.replicas import Replicas
 from inkdigit.training.runs import History, load_tensors, save_tensors
 
 
 @dataclass
 class TrainingState:
-    network: nn.Module
+    replicas: Replicas
     optimiser: Optimiser
+    task: dict[str, Tensor]
     device: torch.device
     step: int = 0  # updates made so far
     seconds: float = 0
     history: History = field(default_factory=list)
 
     def __post_init__(self) -> None:
+        self.network = self.replicas.network
         self.totals = torch.zeros(2, device=self.device)  # loss and accuracy, summed since the last row of history
 
     def save(self, path: Path) -> None:
@@ -41,6 +44,7 @@ class TrainingState:
         return {
             **{f"network.{name}": tensor for name, tensor in self.network.state_dict().items()},
             **{f"optimiser.{name}": tensor for name, tensor in self.optimiser.state.items()},
+            **{f"task.{name}": tensor for name, tensor in self.task.items()},
             "totals": self.totals,
             "random": random_state(self.device),
         }

@@ -11,14 +11,20 @@ from inkdigit.errors import InkdigitError
 from inkdigit.training.runs import copy_tensors
 
 
-def to_onnx(network: nn.Module, example: torch.Tensor, free_axes: dict[int, str], metadata: dict[str, str]) -> bytes:
+def to_onnx(
+    network: nn.Module,
+    example: torch.Tensor,
+    free_axes: dict[int, str],
+    metadata: dict[str, str],
+    output: str = "logits",
+) -> bytes:
     """Unoptimised, so that every weight keeps its name and can be trained further. ONNX Runtime optimises it."""
-    from onnxscript.optimizer import remove_unused_nodes  # slow to import, and classifiers export nothing
+    from onnxscript.optimizer import remove_unused_nodes  # slow to import, and most runs export nothing
 
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
-            network, (example,), dynamic_shapes=(free_axes,), input_names=["input"], output_names=["logits"],
+            network, (example,), dynamic_shapes=(free_axes,), input_names=["input"], output_names=[output],
             dynamo=True, optimize=False, verbose=False, opset_version=18,
         )  # fmt: skip
     assert program is not None

@@ -56,10 +56,9 @@ class Loop:
             self.board.add_parameters(0, state.network)
         with _deferred_interrupt() as interrupted:
             while state.step < self.task.steps:
-                loss, accuracy = self.task.loss(state.network, state.step)
-                loss.backward()
+                loss, accuracy = self.task.learn(state.replicas, state.step)
                 state.optimiser.step(rate_at(self.recipe, state.step, self.task.steps))
-                state.totals[0].add_(loss.detach())
+                state.totals[0].add_(loss)
                 state.totals[1].add_(accuracy)
                 state.step += 1
 
@@ -88,7 +87,8 @@ class Loop:
         state.totals.zero_()
         row = {"rate": rate_at(self.recipe, state.step - 1, steps), "train_loss": loss, "train_accuracy": accuracy}
         if state.step == steps or state.step % self._validate_every == 0:
-            score = self.task.validate(state.network.eval(), None if state.step == steps else self._validation_size)
+            state.network.eval()
+            score = self.task.validate(state.replicas, None if state.step == steps else self._validation_size)
             weights = _copy_weights(state.network.train())
             if not (math.isfinite(score.loss) and all(tensor.isfinite().all() for tensor in weights.values())):
                 return False

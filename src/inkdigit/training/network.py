@@ -11,6 +11,8 @@ from torch import Tensor, nn
 from inkdigit.recipes import layers
 from inkdigit.recipes.plan import PlannedLayer
 from inkdigit.recipes.recipe import Recipe
+from inkdigit.training import fourier, patches
+from inkdigit.training.fourier import Axis
 
 ACTIVATIONS: dict[layers.ActivationName, Callable[[], nn.Module]] = {
     "relu": nn.ReLU,
@@ -31,15 +33,32 @@ INITIALISERS: dict[layers.Initialisation, Callable[[Tensor], Tensor]] = {
 
 
 class Conv(nn.Conv2d):
-    """A convolution that can pad one side more than the other."""
+    """A convolution that can pad one side more than the other, and trains by the quickest of three methods."""
 
     def __init__(self, layer: layers.Conv, shape: layers.Shape, channels: int, bias: bool) -> None:
         (top, bottom), (left, right) = layer.pads(shape)
         super().__init__(shape[0], channels, layers.pair(layer.kernel), layer.strides, (top, left), bias=bias)
+        self.pads = (top, bottom), (left, right)
         self.extra = (0, right - left, 0, bottom - top)
 
     def forward(self, input: Tensor) -> Tensor:
+        if (
+            self.training
+            and input.is_cpu
+            and self.stride == (1, 1)
+            and (output := self._by_shortcut(input)) is not None
+        ):
+            return output if self.bias is None else output + self.bias[:, None, None]
         return super().forward(nn.functional.pad(input, self.extra) if any(self.extra) else input)
+
+    def _by_shortcut(self, images: Tensor) -> Tensor | None:
+        count, _, height, width = images.shape
+        axes = Axis(height, self.kernel_size[0], *self.pads[0]), Axis(width, self.kernel_size[1], *self.pads[1])
+        if fourier.is_cheaper(axes, count, self.in_channels, self.out_channels):
+            return fourier.convolve(images, self.weight, axes)
+        if self.pads == ((0, 0), (0, 0)) and axes[0].outputs * axes[1].outputs <= patches.MOST_OUTPUTS:
+            return patches.convolve(images, self.weight)
+        return None
 
 
 class Pool(nn.Module):

@@ -5,6 +5,7 @@ than a whole fast run.
 """
 
 import math
+from collections.abc import Callable, Iterable, Sequence
 
 import torch
 from torch import Tensor, nn
@@ -17,15 +18,18 @@ from inkdigit.recipes.recipe import Recipe
 ADAM_SHARE_BESIDE_MUON = 0.25
 NEWTON_SCHULZ_STEPS = 3
 
+Spread = Callable[[Callable[[int], None], Sequence[int]], Iterable[None]]  # like map, perhaps across cores
+
 
 class Optimiser:
     """Updates a network's parameters from their gradients. `state` holds all that a checkpoint must keep."""
 
-    def __init__(self, recipe: Recipe, network: nn.Module) -> None:
-        self.recipe = recipe
+    def __init__(self, recipe: Recipe, network: nn.Module, spread: Spread = map) -> None:
+        self.recipe, self._spread = recipe, spread
         self.state: dict[str, Tensor] = {}
         named = dict(network.named_parameters())
         hidden = [name for name, p in named.items() if p.ndim > 1][:-1] if recipe.optimiser == "muon" else []
+        hidden.sort(key=lambda name: -named[name].numel())  # so that dealing them out to cores shares the work evenly
         by_muon = {name: named.pop(name) for name in hidden}
         self._hidden, self._rest = list(by_muon.values()), list(named.values())
         self._matrices = [p for p in self._hidden + self._rest if p.ndim > 1]
@@ -72,11 +76,16 @@ class Optimiser:
         )  # fmt: skip
 
     def _muon(self, rate: float) -> None:
-        momentum = self.recipe.momentum
-        for weight, gradient, mean in zip(self._hidden, _gradients(self._hidden), self._hidden_means, strict=True):
+        momentum, gradients = self.recipe.momentum, _gradients(self._hidden)
+
+        @torch.no_grad()  # again, since each thread has its own setting
+        def update(index: int) -> None:
+            weight, gradient, mean = self._hidden[index], gradients[index], self._hidden_means[index]
             torch.add(gradient, mean, alpha=momentum, out=mean)
             look_ahead = gradient.add_(mean, alpha=momentum)
             _as_matrix(weight).sub_(orthogonalise(_as_matrix(look_ahead)), alpha=rate)
+
+        list(self._spread(update, range(len(self._hidden))))
 
 
 def orthogonalise(matrix: Tensor) -> Tensor:

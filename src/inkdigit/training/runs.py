@@ -5,18 +5,22 @@ import io
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import safetensors
 import safetensors.torch
-from pydantic import BaseModel, ConfigDict, PositiveFloat, ValidationError
+import torch
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError
 from torch import Tensor, nn
 
+from inkdigit.classifying.classifier import MNIST_FILL
 from inkdigit.errors import InkdigitError, describe_os_error
 from inkdigit.files import write_whole
 from inkdigit.recipes.library import load_recipe
+from inkdigit.recipes.plan import PlannedLayer
 from inkdigit.recipes.recipe import Recipe
 from inkdigit.recipes.shapes import plan_for_task
+from inkdigit.tables import html_table
 from inkdigit.training.network import build_network
 
 FORMAT = 1
@@ -43,11 +47,14 @@ class RunRecord(BaseModel):
     device: str
     threads: int
     versions: dict[str, str]
+    data_digest: str | None = None
+    fill: Annotated[float, Field(gt=0, le=1)] | None = MNIST_FILL
     started_from: str | None = None
     steps: int = 0
     train_seconds: float = 0
     validation_accuracy: float | None = None
     test_accuracy: float | None = None
+    test_accuracy_before: float | None = None
     temperature: PositiveFloat = 1
 
     def save(self, folder: Path) -> None:
@@ -101,12 +108,19 @@ class Run:
         except (OSError, ValueError, TypeError):
             raise InkdigitError(f"{self.path / HISTORY} is missing or damaged.") from None
 
+    def plan(self) -> list[PlannedLayer]:
+        return plan_for_task(self.recipe, self.record.image_size, len(self.record.classes))
+
+    def _repr_html_(self) -> str:
+        shown = ("recipe", "seed", "status", "parameters", "train_seconds", "validation_accuracy", "test_accuracy")
+        return html_table([shown, [getattr(self.record, key) for key in shown]], caption=str(self.path))
+
     def network(self) -> nn.Sequential:
         """The trained network, on the CPU and in evaluation mode."""
         if self.record.status == "training":
             raise InkdigitError(f"{self.path} has not finished. Continue it: inkdigit train --resume --out {self.path}")
-        plan = plan_for_task(self.recipe, self.record.image_size, len(self.record.classes))
-        network = build_network(self.recipe, plan)
+        with torch.random.fork_rng([]):  # the starting weights are thrown away, and must not use up the caller's seed
+            network = build_network(self.recipe, self.plan())
         load_tensors(self.path / WEIGHTS, network.state_dict())
         return network.eval()
 

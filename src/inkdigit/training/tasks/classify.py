@@ -7,14 +7,17 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from inkdigit.classifying.classifier import Origin
 from inkdigit.datasets.dataset import Dataset, Split
 from inkdigit.errors import InkdigitError
-from inkdigit.recipes.recipe import Augmentation, Recipe
+from inkdigit.recipes.recipe import Recipe
 from inkdigit.recipes.shapes import plan_for_task
-from inkdigit.training.augmentation import augment
+from inkdigit.training.augmentation import distort, draw_distortions
+from inkdigit.training.replicas import Replicas
+from inkdigit.training.tasks.ordering import ImageOrder
 from inkdigit.training.tasks.task import Score
 
-SCORING_BATCH = 250  # small enough for a layer's output to stay in the processor's cache
+SCORING_BATCH = 125  # small enough for a layer's output to stay in the processor's cache
 CALIBRATION_IMAGES = 2_000
 TEMPERATURES = [twentieths / 20 for twentieths in range(3, 21)]
 
@@ -27,21 +30,40 @@ class ClassifyTask:
         train = dataset.train[: recipe.images]
         self._images = torch.tensor(train.images, device=device)
         self._labels = torch.tensor(train.labels, device=device)
-        self._order = ShuffledRows(len(train), seed, device)
-        self._augments = recipe.augment != Augmentation()
+        self._order = ImageOrder(len(train), recipe.revisit, seed, device)
+        self.state = self._order.state
         self.plan = plan_for_task(recipe, dataset.image_size, len(dataset.classes))
         self.steps = recipe.total_steps(len(train))
-        self.classes, self.data = dataset.classes, dataset.name
+        self._augmented_steps = recipe.augment.until * self.steps if recipe.augment.distorts else 0
+        self.classes, self.origin = dataset.classes, Origin(dataset.name, dataset.digest)
+        self.fill, self.notes = dataset.fill, dataset.notes
 
-    def loss(self, network: nn.Module, step: int) -> tuple[Tensor, Tensor]:
-        rows = self._order.between(step * self._recipe.batch, (step + 1) * self._recipe.batch)
-        images, labels = _as_input(self._images.index_select(0, rows)), self._labels.index_select(0, rows)
-        logits = network(augment(images, self._recipe.augment) if self._augments else images)
-        loss = nn.functional.cross_entropy(logits, labels, label_smoothing=self._recipe.label_smoothing)
+    def learn(self, replicas: Replicas, step: int) -> tuple[Tensor, Tensor]:
+        recipe = self._recipe
+        rows = self._order.between(step * recipe.batch, (step + 1) * recipe.batch)
+        knots = draw_distortions(len(rows), recipe.augment, self._device) if step < self._augmented_steps else None
+        labels = self._labels.index_select(0, rows)
+
+        def loss_of(network: nn.Module, part: int) -> tuple[Tensor, Tensor]:
+            own = slice(part * len(rows) // replicas.count, (part + 1) * len(rows) // replicas.count)
+            images = as_input(self._images.index_select(0, rows[own]))
+            logits = network(images if knots is None else distort(images, knots[own]))
+            total = nn.functional.cross_entropy(
+                logits, labels[own], reduction="sum", label_smoothing=recipe.label_smoothing
+            )
+            return total / len(rows), logits
+
+        loss, parts = replicas.backward(loss_of)
+        logits = torch.cat(parts)
+        if recipe.revisit < 1:
+            self._order.remember(rows, nn.functional.cross_entropy(logits, labels, reduction="none"))
         return loss, (logits.argmax(1) == labels).float().mean()
 
-    def validate(self, network: nn.Module, at_most: int | None = None) -> Score:
-        return _score(*self._logits_and_labels(network, self._dataset.validation[:at_most]))
+    def validate(self, replicas: Replicas, at_most: int | None = None) -> Score:
+        split = self._dataset.validation[:at_most]
+        parts = [images for images in np.array_split(split.images, replicas.count) if len(images)]
+        logits = replicas.map(lambda images: logits_for(replicas.network, images, self._device), parts)
+        return _score(torch.cat(logits), torch.tensor(split.labels))
 
     def conclude(self, network: nn.Module, folder: Path) -> dict[str, float]:
         figures = {"test_accuracy": _score(*self._logits_and_labels(network, self._dataset.test)).accuracy}
@@ -60,32 +82,13 @@ def _score(logits: Tensor, labels: Tensor) -> Score:
     return Score(nn.functional.cross_entropy(logits, labels).item(), right / len(labels))
 
 
-class ShuffledRows:
-    """An endless run of epochs, each in its own order. A batch may span two, so none is ever short."""
-
-    def __init__(self, count: int, seed: int, device: torch.device) -> None:
-        self._count, self._seed, self._device = count, seed, device
-        self._epoch, self._rows = -1, torch.empty(0)
-
-    def between(self, start: int, stop: int) -> Tensor:
-        parts = []
-        while start < stop:
-            epoch, offset = divmod(start, self._count)
-            if epoch != self._epoch:
-                order = np.random.default_rng([self._seed, epoch]).permutation(self._count)
-                self._epoch, self._rows = epoch, torch.from_numpy(order).to(self._device)
-            parts.append(self._rows[offset : offset + stop - start])
-            start += len(parts[-1])
-        return parts[0] if len(parts) == 1 else torch.cat(parts)
-
-
 @torch.no_grad()
 def logits_for(network: nn.Module, images: NDArray[np.uint8], device: torch.device) -> Tensor:
     """Logits `[N, classes]` on the CPU for images `[N, H, W]`, from a network in evaluation mode."""
     batches = (images[start : start + SCORING_BATCH] for start in range(0, len(images), SCORING_BATCH))
-    return torch.cat([network(_as_input(torch.tensor(batch, device=device))) for batch in batches]).cpu()
+    return torch.cat([network(as_input(torch.tensor(batch, device=device))) for batch in batches]).cpu()
 
 
-def _as_input(images: Tensor) -> Tensor:
+def as_input(images: Tensor) -> Tensor:
     """Bytes `[N, H, W]` as floats `[N, 1, H, W]` from 0 to 1."""
     return images.unsqueeze(1) / 255

@@ -9,6 +9,7 @@ from typing import ClassVar
 import torch
 from torch import Tensor, nn
 
+from inkdigit.classifying.classifier import Origin
 from inkdigit.files import write_whole
 from inkdigit.reading.contract import ALPHABET
 from inkdigit.reading.models import MODEL_FORMAT, model_file
@@ -16,6 +17,7 @@ from inkdigit.recipes.recipe import Recipe
 from inkdigit.recipes.shapes import plan_for_task
 from inkdigit.synthesis.stock import Stock
 from inkdigit.training.export import to_onnx
+from inkdigit.training.replicas import Replicas
 from inkdigit.training.tasks.task import Score
 
 Batch = tuple[Tensor, ...]  # the network's input, then the targets
@@ -24,11 +26,14 @@ Batch = tuple[Tensor, ...]  # the network's input, then the targets
 class MadeUpTask(ABC):
     free_axes: ClassVar[dict[int, str]]
     classes = tuple(ALPHABET)
+    fill: float | None = None
+    notes: tuple[str, ...] = ()
 
     def __init__(self, recipe: Recipe, stock: Stock, data: str, seed: int, device: torch.device) -> None:
         self._recipe, self._seed, self._device = recipe, seed, device
         self._stock, self._held_out = stock.part(held_out=False), stock.part(held_out=True)
-        self.plan, self.steps, self.data = plan_for_task(recipe), recipe.total_steps(0), data
+        self.plan, self.steps, self.origin = plan_for_task(recipe), recipe.total_steps(0), Origin(data, None)
+        self.state: dict[str, Tensor] = {}
 
     @abstractmethod
     def _batch(self, stock: Stock, rng: random.Random) -> Batch: ...
@@ -37,8 +42,13 @@ class MadeUpTask(ABC):
     def _score(self, logits: Tensor, targets: Batch) -> tuple[Tensor, Tensor]:
         """Loss and accuracy."""
 
-    def loss(self, network: nn.Module, step: int) -> tuple[Tensor, Tensor]:
-        return self._apply(network, self._batch(self._stock, random.Random(f"{self._seed}/{step}")))
+    def _training_batch(self, rng: random.Random) -> Batch:
+        return self._batch(self._stock, rng)
+
+    def learn(self, replicas: Replicas, step: int) -> tuple[Tensor, Tensor]:
+        batch = self._training_batch(random.Random(f"{self._seed}/{step}"))
+        loss, (accuracy,) = replicas.backward(lambda network, _: self._apply(network, batch))
+        return loss, accuracy
 
     @cached_property
     def _validation(self) -> list[Batch]:
@@ -46,8 +56,8 @@ class MadeUpTask(ABC):
         return [self._batch(self._held_out, random.Random(f"validation/{index}")) for index in range(batches)]
 
     @torch.no_grad()
-    def validate(self, network: nn.Module, at_most: int | None = None) -> Score:
-        scores = torch.stack([torch.stack(self._apply(network, batch)) for batch in self._validation])
+    def validate(self, replicas: Replicas, at_most: int | None = None) -> Score:
+        scores = torch.stack([torch.stack(self._apply(replicas.network, batch)) for batch in self._validation])
         return Score(*scores.mean(0).tolist())
 
     def conclude(self, network: nn.Module, folder: Path) -> dict[str, float]:

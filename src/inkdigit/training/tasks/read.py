@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from inkdigit.reading.contract import ALPHABET, FRAME_WIDTH, FRAMES_PER_STRIDE
-from inkdigit.synthesis.lines import make_strips
+from inkdigit.synthesis.lines import Line, make_line, pack_strips
 from inkdigit.synthesis.stock import Stock
 from inkdigit.training.tasks.made_up import Batch, MadeUpTask
 
@@ -19,23 +19,7 @@ class ReadTask(MadeUpTask):
     free_axes: ClassVar = {0: "batch", 3: "width"}
 
     def _batch(self, stock: Stock, rng: random.Random) -> Batch:
-        strips = make_strips(stock, rng, self._recipe.batch)
-        frames = int(strips[0].ink.shape[1] / FRAME_WIDTH)
-        # A character may be said only near its own middle. That speeds learning, and makes its place meaningful.
-        allowed = np.zeros((frames, len(strips), 1 + len(ALPHABET)), bool)
-        allowed[..., 0] = True
-        for row, strip in enumerate(strips):
-            for character, (left, right) in zip(strip.text, strip.spans, strict=True):
-                middle, reach = (left + right) / 2 / FRAME_WIDTH, max(0.25 * (right - left) / FRAME_WIDTH, 2)
-                allowed[max(round(middle - reach), 0) : round(middle + reach), row, 1 + ALPHABET.index(character)] = (
-                    True
-                )
-        return (
-            torch.from_numpy(np.stack([strip.ink for strip in strips])[:, None]),
-            torch.tensor([1 + ALPHABET.index(character) for strip in strips for character in strip.text]),
-            torch.tensor([len(strip.text) for strip in strips]),
-            torch.from_numpy(allowed),
-        )
+        return as_batch(pack_strips(lambda: make_line(stock, rng), rng, self._recipe.batch))
 
     def _score(self, logits: Tensor, targets: Batch) -> tuple[Tensor, Tensor]:
         characters, lengths, allowed = targets
@@ -51,6 +35,23 @@ class ReadTask(MadeUpTask):
         )
         loss = (ctc - kept.sum()) / max(len(characters), 1)
         return loss, _share_read(everywhere.argmax(2), allowed, len(characters))
+
+
+def as_batch(strips: list[Line]) -> Batch:
+    frames = int(strips[0].ink.shape[1] / FRAME_WIDTH)
+    # A character may be said only near its own middle. That speeds learning, and makes its place meaningful.
+    allowed = np.zeros((frames, len(strips), 1 + len(ALPHABET)), bool)
+    allowed[..., 0] = True
+    for row, strip in enumerate(strips):
+        for character, (left, right, share) in zip(strip.text, strip.spans, strict=True):
+            middle, reach = (left + right) / 2 / FRAME_WIDTH, max(share * (right - left) / FRAME_WIDTH, 2)
+            allowed[max(round(middle - reach), 0) : round(middle + reach), row, 1 + ALPHABET.index(character)] = True
+    return (
+        torch.from_numpy(np.stack([strip.ink for strip in strips])[:, None]),
+        torch.tensor([1 + ALPHABET.index(character) for strip in strips for character in strip.text]),
+        torch.tensor([len(strip.text) for strip in strips]),
+        torch.from_numpy(allowed),
+    )
 
 
 def _share_read(said: Tensor, allowed: Tensor, characters: int) -> Tensor:

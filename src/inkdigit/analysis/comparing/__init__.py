@@ -1,0 +1,1 @@
+"""Train variants on the same seeds, and say which differences are more than noise."""

@@ -1,0 +1,61 @@
+"""A comparison's folder: one subfolder for each variant, and in it one run for each seed."""
+
+import re
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from inkdigit.datasets.dataset import Dataset
+from inkdigit.errors import InkdigitError
+from inkdigit.files import write_whole
+from inkdigit.recipes.recipe import Recipe
+from inkdigit.training import folders
+from inkdigit.training.runs import Run
+
+RUNS = "runs"
+MARKER = ".comparison"
+
+
+@contextmanager
+def claimed(out: Path) -> Iterator[None]:
+    """A new or empty folder, or one that an earlier comparison made."""
+    if not (out / MARKER).exists():
+        folders.check_is_free(out)
+    with folders.claimed(out):
+        (out / MARKER).touch()
+        yield
+
+
+def variant_folders(out: Path, names: Iterable[str]) -> dict[str, Path]:
+    """Names that are safe on every system, and differ even where case is ignored."""
+    places, taken = {}, set[str]()
+    for name in names:
+        stem = re.sub(r"[^\w.=+-]+", "_", name).strip(".")[:60] or "_"
+        while stem.casefold() in taken or re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?", stem):
+            stem = f"_{stem}"
+        taken.add(stem.casefold())
+        places[name] = out / RUNS / stem
+    return places
+
+
+def is_stored(folder: Path, recipe: Recipe, dataset: Dataset) -> bool:
+    if not folder.exists():
+        return False
+    run = Run.open(folder)
+    if run.recipe.resolved() != recipe.resolved() or run.record.data_digest != dataset.digest:
+        raise InkdigitError(f"{folder} was trained with other settings or data. Choose another --out.")
+    return True
+
+
+def store(folder: Path, files: dict[str, bytes]) -> None:
+    """The run appears whole or not at all."""
+    partial = folder.with_name(f".{folder.name}.partial")
+    shutil.rmtree(partial, ignore_errors=True)
+    for name, content in files.items():
+        write_whole(partial / Path(name).name, content, make_folder=True)
+    partial.rename(folder)
+
+
+def files_of(folder: Path) -> dict[str, bytes]:
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file() and path.name[0] != "."}

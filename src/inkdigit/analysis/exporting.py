@@ -1,0 +1,61 @@
+"""`export`: a run or an ensemble as one ONNX file."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from inkdigit.analysis.models import RunSources, open_classifier
+from inkdigit.classifying.exported import ExportedClassifier, metadata_of
+from inkdigit.datasets import mnist
+from inkdigit.datasets.names import DOWNLOADED
+from inkdigit.errors import InkdigitError
+from inkdigit.files import refuse_existing, write_whole
+from inkdigit.pictures.ink import resized
+from inkdigit.training.classifier import RunClassifier
+from inkdigit.training.export import to_onnx
+
+CHECKED_IMAGES = 101
+TOLERANCE = 1e-3  # of a probability
+
+
+class _MeanProbabilities(nn.Module):
+    def __init__(self, members: list[RunClassifier]) -> None:
+        super().__init__()
+        self.networks = nn.ModuleList(member.network for member in members)
+        self.temperatures = [member.temperature for member in members]
+
+    def forward(self, images: Tensor) -> Tensor:
+        pairs = zip(self.networks, self.temperatures, strict=True)
+        return torch.stack([(network(images) / temperature).softmax(1) for network, temperature in pairs]).mean(0)
+
+
+def export(run: RunSources, out: str | os.PathLike[str]) -> float:
+    """Write a run, or a list of them as an ensemble, to a new .onnx file.
+
+    Returns the largest gap between ONNX Runtime's probabilities and the run's. Unless it is tiny, nothing is written.
+    """
+    if (path := Path(out)).suffix.lower() != ".onnx":
+        raise InkdigitError(f"The model's name must end in .onnx, as in {path.stem}.onnx.")
+    refuse_existing(path)
+    classifier = open_classifier(run, "cpu")
+    members = [member for member in classifier.members if isinstance(member, RunClassifier)]
+    if len(members) < len(classifier.members):
+        raise InkdigitError("Export takes runs, not files that are exported already.")
+    names = {origin.name for origin in classifier.origins}
+    # The path of a user's own data would tell whoever gets the file about their folders.
+    data = min(names) if len(names) == 1 and names <= {mnist.NAME, *DOWNLOADED} else ""
+    height, width = classifier.framing.size
+    module, example = _MeanProbabilities(members).eval(), torch.zeros(2, 1, height, width)
+    content = to_onnx(module, example, {0: "batch"}, metadata_of(classifier, data), "probabilities")
+
+    images = np.array([resized(x, width, height) for x in mnist.load_mnist_test().images[:CHECKED_IMAGES]], np.uint8)
+    exported, own = (np.exp(x.log_probabilities(images)) for x in (ExportedClassifier(path, content), classifier))
+    if not (gap := float(np.abs(exported - own).max())) < TOLERANCE:
+        raise InkdigitError(
+            f"The exported model's probabilities differ from the run's by {gap:.2g}; it was not written."
+        )
+    write_whole(path, content)
+    return gap

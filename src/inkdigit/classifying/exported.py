@@ -1,0 +1,49 @@
+"""A classifier in the ONNX file that `inkdigit export` writes. It needs no PyTorch."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inkdigit.classifying.classifier import Classifier, Framing, Origin
+from inkdigit.errors import InkdigitError
+from inkdigit.reading.models import open_session
+
+FORMAT = 1
+BATCH = 250
+CONTRACT = (
+    "input: float32 [N, 1, H, W] from 0 to 1, light ink on dark, for any N. "
+    "probabilities: float32 [N, classes], in the order of the metadata's classes. "
+    "If the metadata's fill is not null, the glyph is centred by its mass and takes that share of the image's side."
+)
+
+
+def metadata_of(classifier: Classifier, data: str) -> dict[str, str]:
+    """`data` is the public set that it was trained on, or empty."""
+    described = {"classes": classifier.classes, "size": classifier.framing.size, "fill": classifier.framing.fill}
+    fixed = {"format": str(FORMAT), "task": "classify", "contract": CONTRACT, "data": data}
+    return fixed | {key: json.dumps(value, ensure_ascii=False) for key, value in described.items()}
+
+
+class ExportedClassifier:
+    def __init__(self, path: Path, content: bytes | None = None, threads: int = 0) -> None:
+        """With 0 `threads` it uses every core."""
+        self.name, self._session = str(path), open_session(path, threads, content)
+        metadata = self._session.get_modelmeta().custom_metadata_map
+        try:
+            if (metadata["format"], metadata["task"]) != (str(FORMAT), "classify"):
+                raise ValueError
+            self.classes = tuple(map(str, json.loads(metadata["classes"])))
+            height, width = json.loads(metadata["size"])
+            self.framing, self.origins = (
+                Framing((height, width), json.loads(metadata["fill"])),
+                {Origin(metadata["data"], None)},
+            )
+        except (KeyError, ValueError, TypeError):
+            raise InkdigitError(f"{path} is not a classifier that this release of inkdigit exported.") from None
+
+    def log_probabilities(self, images: NDArray[np.uint8]) -> NDArray[np.float32]:
+        batches = (images[start : start + BATCH, None] / np.float32(255) for start in range(0, len(images), BATCH))
+        probabilities = np.concatenate([self._session.run(None, {"input": batch})[0] for batch in batches])
+        return np.asarray(np.log(np.maximum(probabilities, np.finfo(np.float32).tiny)), np.float32)

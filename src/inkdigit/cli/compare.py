@@ -1,0 +1,89 @@
+"""`inkdigit compare`."""
+
+import json
+import sys
+import textwrap
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import inkdigit
+from inkdigit.cli.shared import DataOption, DeviceOption, JsonOption, SettingsOption, print_note, print_table
+from inkdigit.machine import quoted
+
+if TYPE_CHECKING:
+    from inkdigit.analysis.comparing.comparison import Pace
+
+
+def compare(
+    sources: Annotated[
+        list[str],
+        typer.Argument(metavar="RECIPE...", help="Recipes, finished runs, or a study from `inkdigit recipes`."),
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder, or this comparison's own to go on.")],
+    vary: Annotated[list[str] | None, typer.Option(metavar="KEY=A,B,C", help="A variant for each value.")] = None,
+    settings: SettingsOption = None,
+    seeds: Annotated[int | None, typer.Option(metavar="N", help="Runs of each variant. [default: 3]")] = None,
+    data: DataOption = None,
+    device: DeviceOption = "auto",
+    cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Train on a Dask cluster.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Train variants on the same seeds, say which differences exceed the noise, and write a report."""
+    from inkdigit.recipes.settings import parse_settings, parse_variations
+
+    changes, variations = parse_settings(settings or []), parse_variations(vary or [])
+    try:
+        with _progress_bar() as show:
+            result = inkdigit.compare(
+                *sources, out=out, vary=variations, settings=changes, seeds=seeds, data=data, device=device,
+                cluster=cluster, on_progress=show, on_note=print_note,
+            )  # fmt: skip
+    except KeyboardInterrupt:
+        print("Stopped. The same command goes on from the runs that are finished.", file=sys.stderr)
+        raise typer.Exit(130) from None
+    if as_json:
+        print(json.dumps(result.to_dict()))
+        return
+    headings, *rows = result.table()
+    print_table(headings, rows)
+    print("", textwrap.fill(result.finding, 100), "", textwrap.fill(result.method, 100), sep="\n")
+    print(f"\nReport: {out / 'report.html'}\nCurves: {quoted('tensorboard', '--logdir', out)}")
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[["Pace"], None]]:
+    from rich import progress as bars
+    from rich.console import Console
+    from rich.text import Text
+
+    class TimeLeft(bars.TextColumn):
+        def render(self, task: bars.Task) -> Text:
+            self.text_format = "" if task.finished else _time_left(task.fields["end"] - time.monotonic())
+            return super().render(task)
+
+    console = Console(stderr=True)
+    columns = (bars.BarColumn(24), bars.MofNCompleteColumn(), bars.TextColumn("runs"), TimeLeft(""))
+    bar = bars.Progress(*columns, console=console, refresh_per_second=1, redirect_stdout=False)
+    task = bar.add_task("", end=0)
+
+    def show(pace: "Pace") -> None:
+        if console.is_terminal:
+            bar.update(task, total=pace.runs, completed=pace.done, end=time.monotonic() + pace.seconds_left)
+            bar.start()
+        elif pace.done < pace.runs:
+            print(f"{pace.done} of {pace.runs} runs; {_time_left(pace.seconds_left)}", file=sys.stderr)
+
+    try:
+        yield show
+    finally:
+        if bar.live.is_started:
+            bar.stop()
+
+
+def _time_left(seconds: float) -> str:
+    return f"about {seconds / 60:.0f} min left" if seconds > 100 else f"about {max(round(seconds / 5), 1) * 5} s left"

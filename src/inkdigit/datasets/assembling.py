@@ -1,0 +1,114 @@
+"""From the parts that a source gives to a data set: classes, one framing, and three splits."""
+
+import re
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inkdigit.classifying.classifier import Framing
+from inkdigit.classifying.own_pictures import are_digits
+from inkdigit.classifying.preparing import Survey, prepare, survey
+from inkdigit.datasets.dataset import MAX_BYTES, Dataset, Split
+from inkdigit.datasets.labelled import Labelled, Parts
+from inkdigit.datasets.splitting import hold_out
+from inkdigit.errors import InkdigitError
+
+MAX_CLASSES = 10_000
+HELD_OUT = {"test": (0.15, 10_000), "validation": (0.1, 5_000)}  # the share, and the most images
+
+
+def assemble(parts: Parts, name: str, size: tuple[int, int] | None) -> Dataset:
+    digest, notes = digest_of(parts), []
+    parts = dict(parts)
+    first = parts.pop("train", None) or parts.pop(next(iter(parts)))
+    classes, seen = _classes(first), survey(first.images)
+    framing = seen.framing(size)
+    splits = {"train": as_split(first, classes, framing, seen)}
+    for key, part in parts.items():
+        if part.labels is None:
+            notes.append(f"{part.name} has no labels, so it can only be predicted.")
+        else:
+            splits[key] = as_split(part, classes, framing, seen)
+    for kind, (share, at_most) in HELD_OUT.items():
+        if kind not in splits:
+            splits["train"], splits[kind] = hold_out(splits["train"], share, at_most)
+            if not splits[kind]:
+                raise InkdigitError(f"{first.name} has too few images: at least one class needs three.")
+            notes.append(f"There is no {kind} part, so a seeded, stratified {len(splits[kind]):,} images are held out.")
+    if change := _change(seen, framing):
+        notes.append(f"The images are {change} at {framing.size[1]}x{framing.size[0]} pixels.")
+    return Dataset(name, classes, **splits, fill=framing.fill, digest=digest, notes=tuple(notes))
+
+
+def as_split(part: Labelled, classes: tuple[str, ...], framing: Framing, seen: Survey | None = None) -> Split:
+    labels = class_indices(part, classes)
+    return Split(framed_images(part, classes, framing, seen), labels)
+
+
+def framed_images(
+    part: Labelled, classes: tuple[str, ...], framing: Framing, seen: Survey | None = None
+) -> NDArray[np.uint8]:
+    if len(part.images) * framing.size[0] * framing.size[1] > MAX_BYTES:
+        raise InkdigitError(f"At this size, the images of {part.name} are over the limit of {MAX_BYTES // 10**9} GB.")
+    return prepare(part.images, framing, are_digits(classes), seen)
+
+
+def class_indices(part: Labelled, classes: tuple[str, ...]) -> NDArray[np.int64]:
+    """Bare numbers are names too, unless no class is named by a number: then they count the classes."""
+    if part.labels is None:
+        raise InkdigitError(f"{part.name} has no labels.")
+    if part.labels.dtype.kind != "U" and not any(name.isdigit() for name in classes):
+        return class_indices(part.named(classes), classes)
+    values, rows = np.unique(part.labels, return_inverse=True)
+    places = {name: index for index, name in enumerate(classes)}
+    indices = np.array([places.get(str(value), -1) for value in values], np.int64)[rows]
+    if (indices < 0).any():
+        row = int(indices.argmin())
+        known = ", ".join(classes[:12]) + ", …" * (len(classes) > 12)
+        raise InkdigitError(
+            f"{part.name}, image {row + 1:,}: the class {str(part.labels[row])!r} was not trained on, only {known}."
+        )
+    return indices
+
+
+def digest_of(parts: Parts) -> str:
+    """Changes with any image or label. Of picture files, the sizes stand for the contents."""
+    checksum = 0
+    for _, part in sorted(parts.items()):
+        if isinstance(part.images, np.ndarray):
+            images = np.ascontiguousarray(part.images)
+        else:
+            images = np.array([len(x) if isinstance(x, bytes) else _file_size(x) for x in part.images.sources], "<i8")
+        checksum = zlib.crc32(images.data, checksum)
+        checksum = zlib.crc32(b"" if part.labels is None else np.ascontiguousarray(part.labels).tobytes(), checksum)
+    return f"{checksum:08x}"
+
+
+def _file_size(source: object) -> int:
+    return source.stat().st_size if isinstance(source, Path) and source.is_file() else 0
+
+
+def _classes(part: Labelled) -> tuple[str, ...]:
+    if part.labels is None:
+        raise InkdigitError(f"{part.name} has no labels, so it can only be predicted.")
+    found = {str(value) for value in np.unique(part.labels)}
+    if empty := [name for name in part.classes if name not in found]:
+        raise InkdigitError(f"{part.name}: the class {empty[0]!r} is empty.")
+    if not 2 <= len(found) <= MAX_CLASSES:
+        raise InkdigitError(f"Training takes 2 to {MAX_CLASSES:,} classes, but {part.name} has {len(found):,}.")
+    return tuple(dict.fromkeys(part.classes)) or _in_natural_order(found)
+
+
+def _in_natural_order(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted(names, key=lambda name: (re.sub("[0-9]+", lambda number: number[0].zfill(20), name), name)))
+
+
+def _change(seen: Survey, framing: Framing) -> str | None:
+    if framing.fill is not None and not seen.has_fill(framing.fill, 0.6):
+        return "freed of their paper and framed as MNIST's are,"
+    if framing.fill is not None and seen.is_dark_ink:
+        return "turned light on dark,"
+    return None if seen.shape == framing.size else "scaled, and trained on"

@@ -1,0 +1,119 @@
+"""NumPy images and labels, in memory or in an .npz."""
+
+import math
+import re
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from inkdigit.datasets.dataset import MAX_BYTES
+from inkdigit.datasets.labelled import Labelled, PartName, Parts, part_named
+from inkdigit.errors import InkdigitError
+from inkdigit.pictures.decoding import as_bytes
+
+Pair = tuple[ArrayLike, ArrayLike]
+Arrays = NDArray[Any] | Pair | tuple[Pair, Pair]
+IMAGE_WORDS, LABEL_WORDS = {"x", "image", "images", "imgs", "data"}, {"y", "label", "labels", "target", "targets"}
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+
+
+def read_arrays(data: Any) -> Parts:
+    """Images alone, `(images, labels)`, or two such pairs to train and to test as Keras gives them."""
+    if not isinstance(data, tuple):
+        return {"train": labelled("The array", data, None)}
+    if len(data) != 2:
+        raise InkdigitError("Give arrays as (images, labels), or as two such pairs to train and to test.")
+    if all(isinstance(pair, tuple) and len(pair) == 2 for pair in data):
+        return {"train": labelled("The first pair", *data[0]), "test": labelled("The second pair", *data[1])}
+    return {"train": labelled("The data", *data)}
+
+
+def read_npz(path: Path) -> Parts:
+    arrays = _load(path)
+    images: dict[PartName, str] = {}
+    labels: dict[PartName, str] = {}
+    for key, array in arrays.items():
+        words, part = set(re.findall("[a-z]+", key.lower())), part_named(key) or "train"
+        kind = labels if words & LABEL_WORDS else images if words & IMAGE_WORDS or array.ndim > 2 else {}
+        if kind.setdefault(part, key) != key:
+            raise InkdigitError(f"{path} has both {kind[part]} and {key}: it is unclear which to use.")
+    if not images or labels.keys() - images.keys():
+        raise InkdigitError(f"{path} needs x and y, or x_train, y_train, x_test and y_test, not {', '.join(arrays)}.")
+    parts = {
+        part: labelled(f"{path} ({key})", arrays[key], arrays.get(labels.get(part, ""))) for part, key in images.items()
+    }
+    if "classes" not in arrays:
+        return parts
+    classes = tuple(arrays["classes"].astype(str).ravel().tolist())
+    return {name: part.named(classes) for name, part in parts.items()}
+
+
+def _load(path: Path) -> dict[str, NDArray[Any]]:
+    arrays, key = {}, ""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+                raise InkdigitError(f"{path} unpacks to more than the limit of {MAX_BYTES // 10**9} GB.")
+            for member in archive.infolist():
+                key = member.filename.removesuffix(".npy")
+                with archive.open(member) as file:
+                    arrays[key] = np.lib.format.read_array(file, allow_pickle=False)
+    except (zipfile.BadZipFile, zlib.error, EOFError):
+        raise InkdigitError(f"{path} is not an .npz file, or is cut short.") from None
+    except (ValueError, MemoryError, OverflowError) as error:
+        if "pickle" in str(error):
+            raise InkdigitError(f"{path}: {key} is pickled, which is unsafe to load. Save plain arrays.") from None
+        raise InkdigitError(f"{path}: {key} is damaged, or its header claims more than the file holds.") from None
+    return arrays
+
+
+def labelled(name: str, images: ArrayLike, labels: ArrayLike | None) -> Labelled:
+    try:
+        pixels, given = np.asarray(images), None if labels is None else np.asarray(labels)
+    except ValueError:
+        raise InkdigitError(f"{name} has images or labels of different shapes.") from None
+    return Labelled(name, _as_images(pixels, name), None if given is None else as_labels(given, name))
+
+
+def _as_images(array: NDArray[Any], name: str) -> NDArray[np.uint8]:
+    """Bytes `[N, H, W]`, from flat rows or with colour channels first or last, in any range."""
+    shape = array.shape
+    if array.ndim == 2 and (side := math.isqrt(shape[1])) ** 2 == shape[1]:
+        array = array.reshape(len(array), side, side)
+    if array.ndim == 4 and shape[3] not in (1, 3) and shape[1] in (1, 3):
+        array = array.transpose(0, 2, 3, 1)
+    if array.dtype.kind not in "biuf" or array.ndim < 3 or array.shape[3:] not in ((), (1,), (3,)) or not array.size:
+        raise InkdigitError(
+            f"{name} must hold numbers as [N, H, W], [N, H, W, 1 or 3] or [N, H * H], not {array.dtype} {shape}."
+        )
+    if array.dtype.kind == "f" and not (is_finite := np.isfinite(array).all(tuple(range(1, array.ndim)))).all():
+        raise InkdigitError(f"{name}, row {int(is_finite.argmin()) + 1:,}: a pixel is not a number.")
+    pixels = as_bytes(array)
+    return np.rint(pixels @ LUMA).astype(np.uint8) if pixels.shape[3:] == (3,) else pixels.reshape(pixels.shape[:3])
+
+
+def as_labels(array: NDArray[Any], name: str) -> NDArray[np.str_] | NDArray[np.int64]:
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    elif array.ndim == 2 and array.dtype.kind in "biuf":  # one-hot
+        _require(((array == 1).sum(1) == 1) & ((array != 0).sum(1) == 1), name, "the label is not one-hot")
+        array = array.argmax(1)
+    if array.ndim != 1:
+        raise InkdigitError(f"{name} needs one label for each image, not {array.shape}.")
+    if array.dtype.kind in "biuf":
+        _require(np.isfinite(array) & (array == np.floor(array * 1)), name, "the label is not a whole number")
+        return array.astype(np.int64)
+    if array.dtype.kind == "O":
+        _require(np.array([isinstance(x, str | int | np.integer) for x in array]), name, "the label is missing")
+    names = np.strings.strip(array.astype(str))
+    _require(names != "", name, "the label is empty")
+    return names
+
+
+def _require(is_fine: NDArray[np.bool_], name: str, fault: str) -> None:
+    if not is_fine.all():
+        raise InkdigitError(f"{name}, row {int(is_fine.argmin()) + 1:,}: {fault}.")

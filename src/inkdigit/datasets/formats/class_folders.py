@@ -1,0 +1,39 @@
+"""A folder for each class of ordinary pictures, with or without train/ and test/ above them."""
+
+import unicodedata
+from pathlib import Path
+
+import numpy as np
+
+from inkdigit.datasets.labelled import PART_WORDS, Labelled, Parts, Pictures
+from inkdigit.errors import InkdigitError
+from inkdigit.pictures.discovery import find_pictures
+
+
+def read_class_folders(root: Path) -> Parts:
+    folders = _subfolders(root)
+    splits = {PART_WORDS[folder.name.lower()]: folder for folder in folders if folder.name.lower() in PART_WORDS}
+    if not any(map(_subfolders, splits.values())):  # a class may be called train
+        return {"train": _read_part(root)}
+    if stray := [path for path in find_pictures(root) if not any(map(path.is_relative_to, splits.values()))]:
+        raise InkdigitError(f"{stray[0]} lies outside {' and '.join(map(str, splits.values()))}.")
+    return {part: _read_part(folder) for part, folder in splits.items()}
+
+
+def _read_part(root: Path) -> Labelled:
+    """Pictures in no folder at all have no labels, which is enough for predicting."""
+    paths, folders = find_pictures(root), _subfolders(root)
+    pictures = Pictures([*paths], [*map(str, paths)])
+    if not folders:
+        return Labelled(str(root), pictures, None)
+    if loose := [path for path in paths if path.parent == root]:
+        raise InkdigitError(f"{loose[0]} has no class: move it into one of the folders beside it.")
+    labels = [path.relative_to(root).parts[0] for path in paths]
+    if empty := {folder.name for folder in folders} - set(labels):
+        raise InkdigitError(f"{root / min(empty)} is an empty class: it holds no pictures.")
+    # macOS spells an accent in a folder's name as two characters.
+    return Labelled(str(root), pictures, np.array([unicodedata.normalize("NFC", label) for label in labels]))
+
+
+def _subfolders(root: Path) -> list[Path]:
+    return [path for path in root.iterdir() if path.is_dir() and not path.name.startswith((".", "__MACOSX"))]

@@ -1,0 +1,42 @@
+"""A set kept as IDX files, under any of the names that downloading and unzipping leave."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from inkdigit.datasets.formats.arrays import labelled
+from inkdigit.datasets.formats.emnist import as_named
+from inkdigit.datasets.formats.idx import File, read_idx
+from inkdigit.datasets.labelled import PartName, Parts, part_named
+from inkdigit.errors import InkdigitError
+
+NAME = re.compile(r"(?!\.)(?P<stem>.*?)[-_.]?(?P<kind>images|labels)[-_.]idx\d.*", re.IGNORECASE)
+
+
+def set_of(file: File) -> str | None:
+    """What an IDX file's name has before train or test, such as emnist-letters. None for other files."""
+    found = NAME.fullmatch(file.name)
+    return found and re.sub(r"[-_.]?(train|t10k|test|valid(ation)?)$", "", found["stem"].lower())
+
+
+def read_idx_files(files: Iterable[File], name: str) -> Parts:
+    """The images and labels of one set. Where a file is there both zipped and not, the shorter name is read."""
+    found: dict[tuple[PartName, str], File] = {}
+    files = sorted(files, key=lambda file: (len(file.name), file.name))
+    if len(sets := sorted({set_of(file) or "mnist" for file in files})) > 1:
+        raise InkdigitError(f"{name} holds several sets ({', '.join(sets)}). Name the images file of one.")
+    for file in files:
+        if match := NAME.fullmatch(file.name):
+            first = found.setdefault((part_named(match["stem"]) or "train", match["kind"].lower()), file)
+            if Path(str(first)).parts[:-1] != Path(str(file)).parts[:-1] and first.name == file.name:
+                raise InkdigitError(f"{name} holds both {first} and {file}. Name the folder of one.")
+    parts: Parts = {}
+    for part, _ in found:
+        images, labels = found.get((part, "images")), found.get((part, "labels"))
+        if not images:
+            raise InkdigitError(f"{labels} has no images file beside it.")
+        if part not in parts:
+            given = read_idx(labels) if labels else None
+            given = given[:, 0] if given is not None and given.ndim == 2 else given  # QMNIST has further columns
+            parts[part] = as_named(labelled(str(images), read_idx(images), given), images.name)
+    return parts

@@ -1,0 +1,83 @@
+"""A table of picture paths and their texts, such as labels.csv."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from inkdigit.datasets.labelled import PART_WORDS, Labelled, PartName, Parts, Pictures
+from inkdigit.errors import InkdigitError
+from inkdigit.pictures.sources import SUFFIXES
+from inkdigit.tables import Row, read_rows
+
+PATH_HEADINGS = ("path", "file", "filename", "file_name", "filepath", "image", "image_path", "picture", "name")
+TEXT_HEADINGS = ("text", "label", "value", "class", "digit", "number", "target")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`cell` is the text as the table holds it, which in a workbook may be a number or a date."""
+
+    place: str
+    path: Path
+    text: str
+    cell: object
+    part: PartName
+
+
+def read_entries(table: Path) -> list[Entry]:
+    """Paths count from the table's folder. A column called split may say train, validation or test."""
+    rows = list(read_rows(table))
+    first = next((index for index, row in enumerate(rows) if _columns(row) or _path_column(row) is not None), None)
+    if first is None:
+        raise InkdigitError(f"{table} has neither pixels in each row, nor the columns path and text.")
+    if columns := _columns(rows[first]):
+        headings = [text.lower() for text in rows[first].texts]
+        split, width, rows = headings.index("split") if "split" in headings else None, len(headings), rows[first + 1 :]
+    else:
+        path = _path_column(rows[first]) or 0
+        columns, split, width, rows = (path, int(path == 0)), None, 2, rows[first:]
+    return [_entry(table, row, columns, split, width) for row in rows]
+
+
+def read_picture_list(table: Path) -> Parts:
+    entries, parts = read_entries(table), Parts()
+    for part in dict.fromkeys(entry.part for entry in entries):
+        own = [entry for entry in entries if entry.part == part]
+        if blank := [entry for entry in own if not entry.text]:
+            raise InkdigitError(f"{blank[0].place}: the text is empty.")
+        pictures = Pictures([entry.path for entry in own], [f"{entry.place}: {entry.path}" for entry in own])
+        parts[part] = Labelled(str(table), pictures, np.array([entry.text for entry in own]))
+    if not parts:
+        raise InkdigitError(f"{table} lists no pictures.")
+    return parts
+
+
+def locate(name: str, table: Path, place: str) -> Path:
+    """Beside the table, or where it was typed from: the current folder, or one above the table."""
+    spellings = dict.fromkeys((name, name.replace("\\", "/")))
+    folders = (table.parent, Path(), *table.absolute().parents)
+    if found := next((folder / x for folder in folders for x in spellings if (folder / x).is_file()), None):
+        return found
+    raise InkdigitError(f"{place}: there is no file {name!r}.")
+
+
+def _columns(row: Row) -> tuple[int, int] | None:
+    headings = [text.lower() for text in row.texts]
+    path, text = ([headings.index(x) for x in names if x in headings] for names in (PATH_HEADINGS, TEXT_HEADINGS))
+    return (path[0], text[0]) if path and text else None
+
+
+def _path_column(row: Row) -> int | None:
+    return next((index for index, text in enumerate(row.texts[:2]) if Path(text).suffix.lower() in SUFFIXES), None)
+
+
+def _entry(table: Path, row: Row, columns: tuple[int, int], split: int | None, width: int) -> Entry:
+    place, texts = f"{table}, row {row.number:,}", row.texts + [""] * width
+    if any(texts[width:]):
+        raise InkdigitError(f"{place} has more than {width} values. Put a text that holds a comma in double quotes.")
+    part = PART_WORDS.get((texts[split].lower() if split is not None else "") or "train")
+    if part is None:
+        raise InkdigitError(f"{place}: the split must be train, validation or test.")
+    cell = row.cells[columns[1]] if columns[1] < len(row.cells) else None
+    return Entry(place, locate(texts[columns[0]], table, place), texts[columns[1]], cell, part)

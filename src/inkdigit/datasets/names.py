@@ -1,0 +1,27 @@
+"""How data is named in commands and in runs. This loads no library, so that MNIST is at hand at once."""
+
+import os
+from typing import TYPE_CHECKING, Union
+
+from inkdigit.datasets import mnist
+
+if TYPE_CHECKING:
+    from inkdigit.datasets.dataset import Dataset
+    from inkdigit.datasets.formats.arrays import Arrays
+
+Data = Union[str, os.PathLike[str], "Arrays", "Dataset"]
+
+EMNIST_SPLITS = ("balanced", "byclass", "bymerge", "digits", "letters", "mnist")
+DOWNLOADED = ("fashion-mnist", "kmnist", *(f"emnist-{split}" for split in EMNIST_SPLITS))
+ARRAYS = "arrays"
+
+
+def data_name(data: object) -> str:
+    """What a run remembers: a name, or a path that holds from any folder."""
+    if not isinstance(data, str | os.PathLike):
+        return ARRAYS
+    return data if isinstance(data, str) and data in (mnist.NAME, *DOWNLOADED) else os.path.abspath(data)  # noqa: PTH100
+
+
+def is_mnist(data: object) -> bool:
+    return isinstance(data, str) and data == mnist.NAME

@@ -1,0 +1,62 @@
+"""The pages of many sources, worked through on all cores."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TypeVar
+
+from inkdigit.errors import InkdigitError
+from inkdigit.machine import usable_cores
+from inkdigit.pictures.decoding import Picture
+from inkdigit.pictures.sources import Source, count_pages, load_page, source_name
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class PageSource:
+    """A page that is yet to be decoded. A file that cannot be opened is one page, with a `fault`."""
+
+    source: Source
+    index: int | None
+    fault: InkdigitError | None = None
+    name: str | None = None  # for a source that has no path
+    pages: int = 1  # in its source
+
+    @property
+    def file(self) -> str | None:
+        return self.name or source_name(self.source)
+
+    @property
+    def number(self) -> int:
+        return (self.index or 0) + 1
+
+    def load(self) -> Picture:
+        if self.fault:
+            raise self.fault
+        return load_page(self.source, self.index)
+
+
+def pages_of(source: Source, name: str | None = None) -> list[PageSource]:
+    try:
+        count = count_pages(source)
+    except InkdigitError as error:
+        return [PageSource(source, 0, error, name)]
+    return [PageSource(source, index, None, name, count) for index in range(count)]
+
+
+def in_order(work: Callable[[PageSource], Result], pages: Iterable[PageSource]) -> Iterator[Result]:
+    """Work on threads, only a little ahead of the caller. Decoding, OpenCV and ONNX Runtime all release the GIL."""
+    cores = usable_cores()
+    pool = ThreadPoolExecutor(cores)
+    pending: deque[Future[Result]] = deque()
+    try:
+        for page in pages:
+            pending.append(pool.submit(work, page))
+            while pending and (pending[0].done() or len(pending) > 32 * cores):
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,169 @@
+"""The routes."""
+
+import base64
+import json
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi.responses import Response, StreamingResponse
+from PIL import Image
+from starlette.requests import ClientDisconnect
+
+from inkdigit.classifying.classifier import Classifier
+from inkdigit.classifying.own_pictures import frame_own_picture
+from inkdigit.errors import InkdigitError, LimitError
+from inkdigit.files import png_bytes
+from inkdigit.pictures.pages import PageSource
+from inkdigit.pictures.sources import is_small
+from inkdigit.reading.reader import Reader, compile_pattern
+from inkdigit.reading.results import Reading
+from inkdigit.server.guard import Guard
+from inkdigit.server.lanes import Lanes
+from inkdigit.server.review import Review, marked_form, review_line, reviewed_table
+from inkdigit.server.uploads import unpack
+from inkdigit.sheets.stack import PageReader
+from inkdigit.version import __version__
+
+PAGE = Path(__file__).with_name("page")
+# Stated here because Windows may have .js registered as plain text.
+MEDIA_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".csv": "text/csv",
+    ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
+PAGE_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
+    "Cache-Control": "no-cache",
+}
+BINARY = {"type": "string", "format": "binary"}
+PICTURE_BODY = {
+    "requestBody": {
+        "required": True,
+        "content": {
+            "application/octet-stream": {"schema": BINARY},
+            "multipart/form-data": {"schema": {"type": "object", "properties": {"file": BINARY}}},
+            "application/json": {
+                "schema": {"type": "object", "properties": {"image": {"type": "string", "description": "A data URL"}}}
+            },
+        },
+    }
+}
+
+
+@dataclass
+class Results:
+    results: list[Reading]
+
+
+@dataclass
+class Refusal:
+    detail: str
+
+
+def create_app(
+    reader: Reader | None = None,
+    classifiers: Sequence[Classifier] = (),
+    origins: Sequence[str] = (),
+    host: str = "127.0.0.1",
+) -> FastAPI:
+    """`origins` are the other web pages that may call it, and `host` is the address that it will listen on."""
+    # FastAPI's own docs page loads scripts from elsewhere.
+    app = FastAPI(
+        title="inkdigit", version=__version__, docs_url=None, redoc_url=None, responses={"4XX": {"model": Refusal}}
+    )
+    reader, lanes = reader or Reader(), Lanes()
+
+    @app.post("/v1/read", response_model=Results, openapi_extra=PICTURE_BODY)
+    async def read(request: Request, pattern: str | None = None) -> Response:
+        """Read the numbers on every page. If no page can be read, the answer is a 4xx."""
+        parcel = await unpack(request)
+        compile_pattern(pattern := parcel.texts.get("pattern") or None)
+        pages, results = await lanes.pages(parcel.uploads), []
+        async for result in lanes.each(partial(_read, reader, pattern), pages):
+            results.append(result)
+            if len(results) < len(pages) and await request.is_disconnected():
+                break
+        if len(faults := [fault for _, fault in results if fault]) == len(results):
+            raise faults[0]
+        return Response(json.dumps({"results": [reading for reading, _ in results]}), media_type="application/json")
+
+    @app.post("/v1/classify", openapi_extra=PICTURE_BODY)
+    async def classify(request: Request) -> dict[str, list[dict[str, Any]]]:
+        """What each classifier given by --run makes of one glyph, and the image that it saw."""
+        content = (await unpack(request)).uploads[0].content
+        return {
+            "results": await lanes.run(lambda: [_classify(each, content) for each in classifiers], is_small(content))
+        }
+
+    @app.post("/v1/review", openapi_extra=PICTURE_BODY)
+    async def review(request: Request) -> StreamingResponse:
+        """For the page: a line of JSON for each page as it is read. The parts `reference` and `form` make it a form."""
+        parcel = await unpack(request)
+        reference = next((upload for upload in parcel.uploads if upload.field == "reference"), None)
+        pages = await lanes.pages([upload for upload in parcel.uploads if upload is not reference])
+        form = await lanes.run(partial(marked_form, reference, parcel.texts.get("form", ""))) if reference else None
+        page_reader = await lanes.run(partial(PageReader, reader, form, None, [page for page, _ in pages]))
+        lines: AsyncIterator[bytes] = lanes.each(partial(review_line, page_reader), pages)
+        return StreamingResponse(lines, media_type="application/x-ndjson")
+
+    @app.post("/v1/table.{kind}")
+    async def table(kind: Literal["csv", "xlsx"], review: Review) -> Response:
+        """For the page: the corrected table, as `inkdigit read --out` writes it."""
+        return Response(
+            await lanes.run(partial(reviewed_table, review, f".{kind}")), media_type=MEDIA_TYPES[f".{kind}"]
+        )
+
+    @app.get("/health")
+    async def health() -> dict[str, str | list[str]]:
+        return {"status": "ok", "version": __version__, "classifiers": [Path(each.name).name for each in classifiers]}
+
+    for path in PAGE.iterdir():
+        app.add_route(
+            "/" if path.name == "index.html" else f"/{path.name}", partial(_page_file, path), include_in_schema=False
+        )
+    for kind in (InkdigitError, RequestValidationError, ClientDisconnect):
+        app.add_exception_handler(kind, _refuse)
+    app.add_middleware(Guard, origins=origins, host=host)
+    if origins:
+        app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["GET", "POST"], allow_headers=["*"])
+    return app
+
+
+def _read(reader: Reader, pattern: str | None, page: PageSource) -> tuple[dict[str, Any], InkdigitError | None]:
+    try:
+        return reader.read_picture(page.load(), page.file, page.number, pattern).to_dict(), None
+    except InkdigitError as error:
+        return Reading.failed(page.file, page.number, str(error)).to_dict(), error
+
+
+def _classify(classifier: Classifier, content: bytes) -> dict[str, Any]:
+    seen = frame_own_picture(content, classifier.framing, classifier.classes)
+    probabilities = np.exp(classifier.log_probabilities(seen[None])[0]).tolist()
+    return {
+        "name": Path(classifier.name).name,
+        "classes": classifier.classes,
+        "probabilities": [round(probability, 5) for probability in probabilities],
+        "seen": f"data:image/png;base64,{base64.b64encode(png_bytes(Image.fromarray(seen))).decode()}",
+    }
+
+
+async def _page_file(path: Path, request: Request) -> Response:
+    return Response(path.read_bytes(), headers=PAGE_HEADERS, media_type=MEDIA_TYPES[path.suffix])
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    detail = str(error)
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        detail = f"{'.'.join(map(str, first['loc']))}: {first['msg']}."
+    body = json.dumps({"detail": detail})
+    return Response(body, 413 if isinstance(error, LimitError) else 422, media_type="application/json")

@@ -1,0 +1,1 @@
+"""Stacks of pages -> fields -> the results table, written and read back."""

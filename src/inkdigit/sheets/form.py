@@ -1,0 +1,138 @@
+"""form.toml: a reference picture of a form, and its fields."""
+
+import hashlib
+import math
+import os
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from inkdigit.errors import InkdigitError, suggest
+from inkdigit.files import read_toml
+from inkdigit.pictures.decoding import Picture
+from inkdigit.pictures.sources import count_pages, load_page
+from inkdigit.reading.patterns import Pattern
+from inkdigit.reading.results import Box
+from inkdigit.sheets.allowed import MAX_ALLOWED, listed_values
+from inkdigit.sheets.columns import FORM_COLUMNS
+from inkdigit.sheets.fields import Field, same_value
+
+MAX_FORM_BYTES = 2_000_000
+MAX_FIELDS = 500
+SMALLEST_BOX = 8  # pixels
+FORM_KEYS = ("reference", "page", "fields")
+FIELD_KEYS = ("name", "box", "pattern", "range", "allowed", "column", "unique")
+
+
+@dataclass(frozen=True)
+class Form:
+    reference: Picture
+    fields: tuple[Field, ...]
+    path: Path | None = None
+    reference_path: Path | None = None
+
+    @property
+    def digest(self) -> str:
+        """Changes with anything that could change a reading."""
+        rules = [(f.name, f.box, f.pattern and f.pattern.source, f.range, sorted(f.allowed or ())) for f in self.fields]
+        return hashlib.sha256(repr(rules).encode() + self.reference.pixels.tobytes()).hexdigest()
+
+
+def load_form(source: str | os.PathLike[str]) -> Form:
+    """Files that it names count from its own folder."""
+    path = Path(source)
+    table = read_toml(path, MAX_FORM_BYTES)
+    try:
+        _check_keys(table, FORM_KEYS)
+        reference_path, reference = _reference(table, path.parent)
+        return Form(reference, check_fields(table.get("fields"), reference, path.parent), path, reference_path)
+    except InkdigitError as error:
+        raise InkdigitError(f"{path}: {error}") from None
+
+
+def check_fields(tables: object, reference: Picture, folder: Path | None) -> tuple[Field, ...]:
+    """Without a `folder`, no field may name a file."""
+    if not (isinstance(tables, list) and 0 < len(tables) <= MAX_FIELDS and all(isinstance(x, dict) for x in tables)):
+        raise InkdigitError(f"it needs 1 to {MAX_FIELDS} [[fields]], each with a name and a box.")
+    fields, taken = [], set(FORM_COLUMNS)
+    for number, table in enumerate(tables, 1):
+        try:
+            fields.append(_field(table, reference, folder))
+            if (name := fields[-1].name.lower()) in taken:
+                raise InkdigitError("the table already has a column of that name.")
+            taken.add(name)
+        except InkdigitError as error:
+            raise InkdigitError(f"field {table.get('name') or number!r}: {error}") from None
+    return tuple(fields)
+
+
+def _check_keys(table: dict[str, Any], known: tuple[str, ...]) -> None:
+    if unknown := [key for key in table if key not in known]:
+        raise InkdigitError(f"unknown key {unknown[0]!r}. {suggest(unknown[0], known)}")
+
+
+def _reference(table: dict[str, Any], folder: Path) -> tuple[Path, Picture]:
+    name, page = table.get("reference"), table.get("page", 1)
+    if not isinstance(name, str):
+        raise InkdigitError('it needs a picture of the form, as in reference = "blank.png".')
+    try:
+        if type(page) is not int or not 1 <= page <= count_pages(folder / name):
+            raise InkdigitError(f"There is no page {page!r}.")
+        return folder / name, load_page(folder / name, page - 1)
+    except InkdigitError as error:
+        raise InkdigitError(f"the reference {name!r}: {error}") from None
+
+
+def _field(table: dict[str, Any], reference: Picture, folder: Path | None) -> Field:
+    _check_keys(table, FIELD_KEYS)
+    name, pattern, limits, unique = (table.get(key) for key in ("name", "pattern", "range", "unique"))
+    if not (isinstance(name, str) and re.fullmatch(r"\w[^\[\]=\x00-\x1f]{0,99}", name) and name == name.strip()):
+        raise InkdigitError("it needs a name in quotes that starts with a letter or digit, without [, ] or =.")
+    if not isinstance(pattern, str | None):
+        raise InkdigitError(r"pattern must be a text in single quotes, such as '\d{8}'.")
+    if limits is not None and not (_are_numbers(limits, 2) and limits[0] <= limits[1]):
+        raise InkdigitError("range must be [lowest, highest], such as [0, 10].")
+    if not isinstance(unique, bool | None):
+        raise InkdigitError("unique must be true or false.")
+    field = Field(
+        name,
+        _box(table.get("box"), reference),
+        pattern=None if pattern is None else Pattern(pattern),
+        range=None if limits is None else (limits[0], limits[1]),
+        unique=bool(unique),
+    )
+    return replace(field, allowed=_allowed(table, field, folder)) if table.keys() & {"allowed", "column"} else field
+
+
+def _box(sides: Any, reference: Picture) -> Box:
+    if not _are_numbers(sides, 4):
+        raise InkdigitError("box must be [left, top, right, bottom], in the reference's pixels.")
+    box = Box(*map(round, sides))
+    if min(box.right - box.left, box.bottom - box.top) < SMALLEST_BOX:
+        raise InkdigitError(f"box is [left, top, right, bottom] in pixels, at least {SMALLEST_BOX} wide and high.")
+    if min(box) < 0 or box.right > reference.width or box.bottom > reference.height:
+        raise InkdigitError(f"box lies outside the reference, which has {reference.width} x {reference.height} pixels.")
+    return box
+
+
+def _allowed(table: dict[str, Any], field: Field, folder: Path | None) -> frozenset[str]:
+    allowed, column = table.get("allowed"), table.get("column")
+    if isinstance(allowed, str) and folder is not None and isinstance(column, str | None):
+        values = listed_values(folder / allowed, column, field.name)
+    elif isinstance(allowed, list) and 0 < len(allowed) <= MAX_ALLOWED and column is None:
+        values = [("allowed", str(value).strip()) for value in allowed]
+    else:
+        raise InkdigitError('allowed must be a list such as ["007", "012"], or a file such as "class.csv".')
+    for place, text in values:
+        if not re.fullmatch(r"[-.,]*[0-9][-.,0-9]*", text):
+            raise InkdigitError(f"{place}: {text[:30]!r} is not a number that can be read.")
+        if all(objections := [field.objection(form) for form in (text, text.replace(".", ","), same_value(text))]):
+            hint = " Has a spreadsheet dropped its leading zeros?" if not field.objection(f"0{text}") else ""
+            raise InkdigitError(f"{place}: {text} can never be read: {objections[0]}.{hint}")
+    return frozenset(same_value(text) for _, text in values)
+
+
+def _are_numbers(values: object, count: int) -> bool:
+    is_list = isinstance(values, list) and len(values) == count
+    return is_list and all(type(x) in (int, float) and not math.isnan(x) and abs(x) < 1e18 for x in values)  # type: ignore[attr-defined]

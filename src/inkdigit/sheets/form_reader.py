@@ -1,0 +1,87 @@
+"""Read one page as a form: align it, clean each field, and decide its value."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from inkdigit.errors import InkdigitError
+from inkdigit.pictures.decoding import Picture
+from inkdigit.pictures.ink import Floats, Gray, resized, shrunk
+from inkdigit.pictures.pages import PageSource
+from inkdigit.reading.reader import Reader
+from inkdigit.reading.results import Box
+from inkdigit.sheets.aligning import Aligner, scaling
+from inkdigit.sheets.cleaning import find_print, writing
+from inkdigit.sheets.crops import crop_bytes
+from inkdigit.sheets.form import Form
+from inkdigit.sheets.results import Value
+from inkdigit.sheets.stencil import Cutout, Stencil
+from inkdigit.sheets.values import Verdict, read_value
+
+WORKING_SIDE = 2339  # A4 at 200 dpi
+BOX_HEIGHTS = (48, 110)  # what the fields are scaled to, where the working side would miss it
+MOST_SAMPLES = 12
+
+
+class FormReader:
+    """Safe to call from several threads."""
+
+    def __init__(self, form: Form, reader: Reader, stack: Sequence[PageSource]) -> None:
+        """A few pages of the `stack` show which of the marks in the reference's boxes are print."""
+        self.form, self._reader = form, reader
+        picture, boxes = form.reference, np.array([field.box for field in form.fields], np.float64)
+        usual = float(np.median(boxes[:, 3] - boxes[:, 1]))
+        zoom = WORKING_SIDE / max(picture.width, picture.height)
+        zoom = min(float(np.clip(zoom * usual, *BOX_HEIGHTS)) / usual, 1.5 * zoom)
+        reference = resized(picture.pixels, round(picture.width * zoom), round(picture.height * zoom)).astype(np.uint8)
+        self._aligner = Aligner(reference, list(boxes * zoom))
+        self._stencils = [Stencil(reference, box) for box in boxes * zoom]
+        found = find_print(self._stencils, self._samples(stack))
+        self._prints = found or [stencil.print | stencil.ticks for stencil in self._stencils]
+        self._is_doubtful = [not found and bool(stencil.pieces.any()) for stencil in self._stencils]
+
+    def read(self, picture: Picture) -> dict[str, Value]:
+        """Raises InkdigitError for a page that is not this form."""
+        cutouts, values = self.cutouts(picture.pixels), {}
+        for index, (field, cutout) in enumerate(zip(self.form.fields, cutouts, strict=True)):
+            ink = self.writing(index, cutout)
+            verdict = None if ink is None else read_value(ink, field, self._stencils[index].has_cells, self._reader)
+            if verdict and self._is_doubtful[index]:
+                verdict = replace(verdict, confidence=0.5, reason="the reference shows the same, so it may be print")
+            values[field.name] = _value(verdict, cutout, picture.width / picture.pixels.shape[1])
+        return values
+
+    def writing(self, index: int, cutout: Cutout) -> Floats | None:
+        return writing(self._stencils[index], cutout.ink, self._prints[index])
+
+    def cutouts(self, pixels: Gray) -> list[Cutout]:
+        if (transform := self._aligner.align(pixels)) is None:
+            is_blank = cv2.meanStdDev(shrunk(pixels, 0.25))[1].item() < 3
+            raise InkdigitError("The page is blank." if is_blank else "The page is not this form.")
+        # Warping samples single pixels, and would step over a hairline on a page much finer than the reference.
+        zoom = min(1.3 / np.sqrt(abs(np.linalg.det(transform[:2, :2] / transform[2, 2]))), 1)
+        small = shrunk(pixels, zoom)
+        cutouts = [stencil.cut(small, scaling(zoom, zoom) @ transform) for stencil in self._stencils]
+        if 2 * sum(cutout.is_found for cutout in cutouts) <= len(cutouts):
+            raise InkdigitError("The page is not this form, or most of its fields are cut off.")
+        return [replace(cutout, corners=cutout.corners / zoom) for cutout in cutouts]
+
+    def _samples(self, stack: Sequence[PageSource]) -> Iterator[list[Floats]]:
+        """In an order that no layout of fronts and backs is in step with."""
+        for index in np.random.default_rng(0).permutation(len(stack))[:MOST_SAMPLES].tolist():
+            with suppress(InkdigitError):
+                yield [cutout.ink for cutout in self.cutouts(stack[index].load().pixels)]
+
+
+def _value(verdict: Verdict | None, cutout: Cutout, zoom: float) -> Value:
+    corners = np.rint(cutout.corners * zoom).clip(0).astype(int)
+    box, crop = Box(*corners.min(0).tolist(), *corners.max(0).tolist()), crop_bytes(cutout.crop)
+    if not cutout.is_found:
+        return Value(verdict.text if verdict else "", "unsure", 0.0, "its box is hidden or cut off", box, crop)
+    if not verdict:
+        return Value("", "empty", 1.0, None, box, crop)
+    confidence = round(verdict.confidence, 4)
+    return Value(verdict.text, "unsure" if verdict.reason else "ok", confidence, verdict.reason, box, crop)

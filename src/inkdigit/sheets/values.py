@@ -1,0 +1,124 @@
+"""Decide what one field says: its rules steer the reading, and what breaks them is unsure."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+import cv2
+import numpy as np
+
+from inkdigit.pictures.ink import Floats, Gray
+from inkdigit.reading.contract import DIGITS, STRUCK
+from inkdigit.reading.ctc import likely_texts, text_probabilities
+from inkdigit.reading.deciding import CROSSED_OUT, HARD_TO_READ
+from inkdigit.reading.finder import find_glyphs
+from inkdigit.reading.glyphs import Glyphs
+from inkdigit.reading.layout import Stretch, typical_height
+from inkdigit.reading.reader import Reader
+from inkdigit.reading.recognizer import View, recognize
+from inkdigit.reading.texts import FOREIGN, Chances, tidy, weighed
+from inkdigit.sheets.fields import NOT_LISTED, Field, same_value
+from inkdigit.sheets.second_opinion import with_second_opinion
+
+WIDEST_GAP, GAP_BETWEEN_NUMBERS = 0.3, 1.6  # in heights of the writing
+NEAREST_ALLOWED = 12
+MISFIT_PRIOR = 0.05  # how much less likely a text is taken to be if it breaks a rule
+UNLISTED_PRIOR = 1e-4  # the same for one off the list, but only in choosing the value to offer, not in judging it
+LIKELY_STRUCK, LONGEST_STROKE = 0.3, 1.45  # a probability, and heights of a digit
+OK_CONFIDENCE = 0.95
+
+
+@dataclass(frozen=True)
+class Verdict:
+    text: str
+    confidence: float
+    reason: str | None
+
+
+def compact(ink: Floats) -> tuple[Gray, float]:
+    """The writing on white, with its gaps closed up as the recogniser knows them; and the widest gap before that."""
+    rows, columns = np.flatnonzero(ink.any(1)), np.flatnonzero(ink.any(0))
+    ink, height = ink[rows[0] : rows[-1] + 1], int(rows[-1] - rows[0] + 1)
+    places = np.arange(columns[0], columns[-1] + 1)
+    since_ink = places - columns[np.searchsorted(columns, places, "right") - 1]
+    closed = np.pad(ink[:, places[since_ink <= WIDEST_GAP * height]], max(height // 2, 16))
+    return np.rint(255 - 235 * closed).astype(np.uint8), int(since_ink.max()) / height
+
+
+def read_value(ink: Floats, field: Field, has_cells: bool, reader: Reader) -> Verdict:
+    picture, gap = compact(ink)
+    glyphs = find_glyphs(picture, reader.finder)
+    if not (glyphs.scores > 0.6).any():  # the finder takes a lone ring for a bullet
+        glyphs = _as_one_glyph(picture)
+    glyphs = glyphs[glyphs.centres[:, 0].argsort()]
+    views = recognize(picture, Stretch(glyphs, 0, 0, (np.inf, np.inf)), reader.recognizer)
+    heard = _heard(with_second_opinion(views, picture, glyphs), field)
+    verdict = _judge(heard, glyphs, field)
+    if sum(p for text, p in heard.items() if STRUCK in text) > LIKELY_STRUCK or _has_long_stroke(picture, glyphs):
+        return Verdict(verdict.text, min(verdict.confidence, 0.5), CROSSED_OUT)
+    if _has_two_rows(glyphs) or (gap > GAP_BETWEEN_NUMBERS and not has_cells and not verdict.reason):
+        return Verdict(verdict.text, min(verdict.confidence, 0.5), "more than one number")
+    return verdict
+
+
+def _as_one_glyph(picture: Gray) -> Glyphs:
+    left, top, width, height = cv2.boundingRect(255 - picture)
+    box, likely = np.array([[left, top, left + width, top + height]], np.float64), np.array([0.8])
+    return Glyphs(box, likely, likely, np.zeros(1), np.full((1, 4), 0.25))
+
+
+def _has_long_stroke(picture: Gray, glyphs: Glyphs) -> bool:
+    """A straight one, which no digit has."""
+    height = round(typical_height(glyphs))
+    length = round(LONGEST_STROKE * height)
+    lines = cv2.HoughLinesP(
+        (picture < 170).astype(np.uint8), 1, np.pi / 120, height, minLineLength=length, maxLineGap=1
+    )
+    return lines is not None and len(lines) > 0
+
+
+def _has_two_rows(glyphs: Glyphs) -> bool:
+    boxes = glyphs.boxes[glyphs.scores > 0.7]
+    return bool(len(boxes)) and bool(boxes[:, 1].max() > boxes[:, 3].min())
+
+
+def _heard(views: list[View], field: Field) -> Chances:
+    """The likeliest texts, those that fit the pattern, and the allowed values that lie nearest to them."""
+    frames = [view.between(view.band.left, view.band.right) for view in views]
+    texts = {text for each in frames for pattern in {None, field.pattern} for text in likely_texts(each, pattern)}
+    heard = _scored(frames, sorted(texts))
+    best = tidy(max(heard, key=heard.__getitem__))
+    if field.allowed and (same_value(best) not in field.allowed or len(views) > 1):
+        heard |= _scored(frames, get_close_matches(best, field.allowed, NEAREST_ALLOWED, 0.5))
+    return heard
+
+
+def _scored(frames: list[Floats], texts: list[str]) -> Chances:
+    return dict(zip(texts, np.mean([text_probabilities(each, texts) for each in frames], 0).tolist(), strict=True))
+
+
+def _judge(heard: Chances, glyphs: Glyphs, field: Field) -> Verdict:
+    said = weighed(heard, glyphs, DIGITS)  # a field expects a number, as a row of digits does
+    offers, support, spellings = defaultdict[str, float](float), defaultdict[str, float](float), dict[str, str]()
+    total = max(1 - sum(said.values()), 0) * (MISFIT_PRIOR if field.allowed else 1)  # what the beam dropped
+    for text, p in sorted(said.items(), key=lambda item: -item[1]):
+        number, is_foreign = tidy(text), bool(FOREIGN.search(text))
+        objection = field.objection(number)
+        total += p * (MISFIT_PRIOR if objection else 1)
+        if number:
+            key = f"{same_value(number)} {objection}"
+            spellings.setdefault(key, number)
+            is_unlisted = bool(objection and field.allowed)
+            offers[key] += p * MISFIT_PRIOR ** (objection not in (None, NOT_LISTED)) * UNLISTED_PRIOR**is_unlisted
+            support[key] += 0 if is_foreign else p
+    if not offers or sum(p for text, p in said.items() if tidy(text)) < 0.2:
+        return Verdict("", 0, HARD_TO_READ)
+    key = max(offers, key=offers.__getitem__)
+    text, written = spellings[key], spellings[max(support, key=support.__getitem__)]
+    if objection := field.objection(text):
+        return Verdict(text, min(support[key], 0.5), objection)
+    confidence = min(support[key] / total, 0.999)
+    if confidence >= OK_CONFIDENCE:
+        return Verdict(field.spelled(text), confidence, None)
+    objection = field.objection(written)
+    return Verdict(field.spelled(text), confidence, f"looks like {written}: {objection}" if objection else HARD_TO_READ)

@@ -1,0 +1,105 @@
+"""Read the rows of a CSV file or a workbook as people save them, and write CSV that is safe to open."""
+
+import csv
+import html
+import io
+import re
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from inkdigit.errors import InkdigitError, describe_os_error
+
+SEPARATORS = ",;\t|"
+MAX_WORKBOOK_BYTES = 2 * 10**9  # unpacked
+
+
+@dataclass(frozen=True)
+class Row:
+    """`number` is the one that a spreadsheet shows. Only a workbook has cells that are not text."""
+
+    number: int
+    cells: list[object]
+
+    @property
+    def texts(self) -> list[str]:
+        return ["" if cell is None else str(cell).strip() for cell in self.cells]
+
+
+def read_rows(path: Path) -> Iterator[Row]:
+    """The rows that hold anything; of a workbook, those of its first sheet."""
+    try:
+        rows = _workbook_cells(path) if path.suffix.lower() == ".xlsx" else _csv_cells(path)
+        for number, cells in enumerate(rows, 1):
+            row = Row(number, cells)
+            if any(row.texts) and not (number == 1 and row.texts[0].startswith("sep=")):
+                yield row
+    except UnicodeDecodeError:
+        raise InkdigitError(f"{path} is not UTF-8 text. Save it again as 'CSV UTF-8'.") from None
+    except csv.Error as error:
+        raise InkdigitError(f"{path} is not a CSV file: {error}.") from None
+    except OSError as error:
+        raise InkdigitError(f"Cannot read {describe_os_error(error)}.") from error
+
+
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue()
+
+
+def html_table(rows: Sequence[Sequence[object]], caption: str = "") -> str:
+    """The first row holds the headings."""
+    lines = (
+        f"<tr>{''.join(f'<{tag}>{html.escape(str(cell))}</{tag}>' for cell in row)}</tr>"
+        for tag, row in zip(("th", *["td"] * len(rows)), rows, strict=False)
+    )
+    return f"<table>{f'<caption>{html.escape(caption)}</caption>' * bool(caption)}{''.join(lines)}</table>"
+
+
+def percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.2%}"
+
+
+def printable(text: str) -> str:
+    """With control codes, and bytes of a file's name that are no text, escaped: no table can hold them."""
+    return re.sub("[\x00-\x1f\ud800-\udfff\ufffe\uffff]", lambda found: ascii(found[0])[1:-1], text)
+
+
+def as_text(text: str) -> str:
+    """With an apostrophe before it if a spreadsheet would run it as a formula. A negative number is none."""
+    return "'" * bool(re.match(r"\s*([=+@]|-(?![0-9.,]*%?$))", text)) + printable(text)
+
+
+def separator_of(path: Path) -> str:
+    """The mark that parts most of the first lines alike. A comma may also be a decimal one, so it loses a tie."""
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        lines = [line for line in islice(file, 30) if line.strip()]
+
+    def agreement(separator: str) -> int:
+        widths = [len(cells) for cells in csv.reader(lines, delimiter=separator) if len(cells) > 1]
+        return max(map(widths.count, widths), default=0)
+
+    return max(reversed(SEPARATORS), key=lambda separator: agreement(separator) or 0.5 * (separator == ","))
+
+
+def _csv_cells(path: Path) -> Iterator[list[object]]:
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        for cells in csv.reader(file, delimiter=separator_of(path), skipinitialspace=True, strict=True):
+            yield [*cells]
+
+
+def _workbook_cells(path: Path) -> Iterator[list[object]]:
+    import openpyxl  # a tenth of a second that most commands need not spend
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
+                raise InkdigitError(f"{path} unpacks to more than the limit of {MAX_WORKBOOK_BYTES // 10**9} GB.")
+        with path.open("rb") as file:
+            sheet = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets[0]
+            yield from map(list, sheet.iter_rows(values_only=True))
+    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, IndexError):
+        raise InkdigitError(f"{path} is not a workbook, or is damaged.") from None

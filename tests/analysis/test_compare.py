@@ -1,0 +1,161 @@
+import html
+import json
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from tensorboard.backend.event_processing.event_multiplexer import EventMultiplexer
+
+import inkdigit
+from inkdigit.recipes.shapes import plan_for_task
+from inkdigit.recipes.study import open_study
+
+HOSTILE = "<img src=x onerror=alert(1)> 数 $x$"
+STUDY = f"""
+question = "Which?"
+seeds = 2
+set = {{ steps = 60, conv1.channels = 4, conv2.channels = 4, dense1.units = 16, dropout = 0, optimiser = "sgd" }}
+variants = [
+  {{ name = "{HOSTILE}", recipe = "deep", set = {{ rate = 0.3, activation = "tanh" }} }},
+  {{ name = "slow", recipe = "deep", set = {{ rate = 1e-6, activation = "sigmoid" }} }},
+  {{ name = "=wild", recipe = "deep", set = {{ rate = 1e9, activation = "leaky-relu" }} }},
+]
+"""
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    folder, few = tmp_path_factory.mktemp("study"), inkdigit.load_mnist().test[:3000]
+    np.savez(folder / "own.npz", x=few.images, y=few.labels % 3, classes=["</text>零", "=one", "_two"])
+    (folder / "study.toml").write_text(STUDY, encoding="utf-8")
+    return inkdigit.compare(folder / "study.toml", data=folder / "own.npz", out=folder / "out", device="cpu")
+
+
+def test_variants_are_ranked_and_one_that_diverges_is_a_result(study):
+    leader, slow, wild = study.standings
+    assert (leader.name, leader.verdict, wild.verdict) == (HOSTILE, "leader", "diverged on 2 of 2 seeds")
+    assert leader.validation > slow.validation
+    assert [run.record.seed for run in slow.runs] == [0, 1]
+    assert "Training diverged for =wild" in study.finding
+    assert "&lt;img" in study._repr_html_()
+    assert len(EventMultiplexer().AddRunsFromDirectory(str(study.path)).Runs()) == 6
+
+
+def test_the_report_is_whole_offline_and_names_stay_text(study, browser):
+    page, requests = browser.new_page(viewport={"width": 380, "height": 800}), []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto((study.path / "report.html").as_uri())
+    assert len([url for url in requests if not url.startswith("data:")]) == 1
+    assert page.inner_text(".finding").startswith(HOSTILE)
+    assert HOSTILE in page.text_content("#curves svg")
+    assert "</text>零" in page.text_content("#confusion svg")
+    assert page.evaluate("[document.images.length, document.documentElement.scrollWidth]") == [0, 380]
+    figures = {
+        "seeds",
+        "curves",
+        "functions",
+        "layers",
+        "network",
+        "confusion",
+        "mistakes",
+        "calibration",
+        "filters",
+        "feature-maps",
+    }
+    assert {path.name for path in (study.path / "figures").iterdir()} == {
+        f"{x}.{kind}" for x in figures for kind in ("png", "svg")
+    }
+    assert "'=wild" in (study.path / "tables/standings.csv").read_text(encoding="utf-8")
+
+
+def test_the_reports_command_trains_only_what_is_missing_and_gives_the_same(study, cli, refusal):
+    command = shlex.split(
+        html.unescape(re.search("<pre>(.*)", (study.path / "report.html").read_text(encoding="utf-8"))[1])
+    )[1:]
+    shutil.rmtree(study.standings[1].runs[1].path)
+    result = cli(*command, "--json")
+    assert "0 of 1 runs; about" in result.stderr
+    assert json.loads(result.stdout)["variants"][1]["validation"] == pytest.approx(
+        study.standings[1].validation, abs=0.005
+    )
+    assert "other settings" in refusal(*command, "--set", "batch=7")
+
+
+def test_finished_runs_are_grouped_by_recipe(cli, refusal, fast_run):
+    runs = [inkdigit.train("softmax", seed=seed, settings={"steps": 9}).path for seed in range(2)]
+    output = cli("compare", *runs, fast_run.path, "--out", "out").stdout
+    assert re.search(r"fast .* leader\n *softmax .* one seed: noise unknown", output)
+    assert "same recipe and seed" in refusal("compare", runs[0], runs[0], "--out", "other")
+
+
+def test_one_run_gets_a_report_too(cli):
+    run = inkdigit.train("softmax", settings={"steps": 50})
+    cli("report", run.path)
+    page = (run.path / "report.html").read_text(encoding="utf-8")
+    assert f"It gets {run.test_accuracy:.2%} of 10,000" in page
+    assert page.count("<svg") == 7
+
+
+@pytest.mark.parametrize("name", ["activations", "dropout", "learning-rate", "architectures"])
+def test_each_study_has_variants_that_differ_and_can_be_built(name):
+    study, folder = open_study(name)
+    recipes = [variant.recipe for variant in study.expand(folder, {}, {})]
+    assert len({repr(recipe.resolved()) for recipe in recipes}) == len(recipes) >= 3
+    assert all(plan_for_task(recipe)[-1].output == (10,) for recipe in recipes)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("activation", "Did you mean 'activations'"),
+        ("deep --vary activation=relu,tahn", "Did you mean 'tanh'"),
+        ("deep --vary rate=0.1,0.1", "Two variants"),
+        ("fast --vary conv1.kernel=3,[40,3]", "conv1 is impossible"),
+        ("softmax --vary activation=relu,tanh", "no effect"),
+        ("softmax --seeds 0", "from 1 to"),
+        ("reader", "Only classifiers"),
+    ],
+)
+def test_a_mistake_is_named_before_anything_is_trained(refusal, arguments, message):
+    assert message in refusal("compare", *arguments.split(), "--out", "out")
+    assert not Path("out").exists()
+
+
+def test_a_cluster_finishes_though_a_worker_is_killed(study):
+    from distributed import Client, LocalCluster
+
+    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as cluster, Client(cluster) as client:
+        workers = []
+        for name in "ab":
+            Path(name).mkdir()  # each in a folder of its own, and the data in memory only
+            options = [
+                cluster.scheduler_address,
+                "--no-nanny",
+                "--no-dashboard",
+                "--nthreads",
+                "2",
+                "--host",
+                "127.0.0.1",
+            ]
+            workers.append(subprocess.Popen([sys.executable, "-m", "distributed.cli.dask_worker", *options], cwd=name))
+        try:
+            client.wait_for_workers(2, timeout=60)
+            few = inkdigit.load_mnist().test[:1000]
+            result = inkdigit.compare(
+                "softmax", vary={"rate": [0.1, 1]}, settings={"steps": 600}, data=(few.images, few.labels), out="out",
+                cluster=cluster.scheduler_address, on_progress=lambda pace: pace.done == 1 and workers[0].kill(),
+            )  # fmt: skip
+            assert workers[0].poll() is not None
+        finally:
+            for worker in workers:
+                worker.kill()
+                worker.wait()
+    assert [(standing.name, len(standing.finished)) for standing in result.standings] == [
+        ("rate=1", 3),
+        ("rate=0.1", 3),
+    ]

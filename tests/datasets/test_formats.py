@@ -1,0 +1,211 @@
+import gzip
+import io
+import json
+import struct
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import polars
+import pytest
+from PIL import Image
+
+import inkdigit
+from inkdigit import InkdigitError, load_data
+from inkdigit.datasets.opening import open_parts
+
+from writing import encoded
+
+COUNT = 60
+HEADER = ",".join(["label", *(f"pixel{index}" for index in range(784))])
+
+
+@pytest.fixture(scope="module")
+def few():
+    return inkdigit.load_mnist().test[:COUNT]
+
+
+def idx(array, code=8):
+    return struct.pack(f">HBB{array.ndim}I", 0, code, array.ndim, *array.shape) + array.tobytes()
+
+
+def write(name, content):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return name
+
+
+def write_idx(few, images="d/train-images-idx3-ubyte", labels="d/train-labels-idx1-ubyte", pack=bytes):
+    write(images, pack(idx(few.images)))
+    write(labels, pack(idx(few.labels.astype(np.uint8))))
+    return Path(images).parts[0]
+
+
+def lines(few, form="{}", separator=",", label_last=False):
+    rows = (
+        [str(y), *(form.format(v if form == "{}" else v / 255) for v in x.ravel())]
+        for x, y in zip(few.images, few.labels, strict=True)
+    )
+    return [separator.join([*row[1:], row[0]] if label_last else row) for row in rows]
+
+
+def npz(**arrays):
+    np.savez("d.npz", **arrays)
+    return "d.npz"
+
+
+def zipped(few):
+    write_idx(few, pack=gzip.compress)
+    with zipfile.ZipFile("d.zip", "w") as archive:
+        for path in Path("d").iterdir():
+            archive.write(path)
+    return "d.zip"
+
+
+def qmnist(few):
+    write("d/qmnist-train-labels-idx2-int", idx(np.repeat(few.labels[:, None], 8, 1).astype(">i4"), 0x0C))
+    return write("d/qmnist-train-images-idx3-ubyte", idx(few.images))
+
+
+def parquet(few, name="d/data/train-00000-of-00001.parquet", **options):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    pictures = [{"bytes": encoded(Image.fromarray(image)), "path": None} for image in few.images]
+    polars.DataFrame({"image": pictures, "label": few.labels}).write_parquet(name, **options)
+    return "d"
+
+
+def listed(few):
+    rows = [
+        f"{write(f'd/p/{n}.png', encoded(Image.fromarray(x)))[2:]};{y}"
+        for n, (x, y) in enumerate(zip(few.images, few.labels, strict=True))
+    ]
+    write("d/labels.csv", "\ufeffText of the class\n\nPath;Text\r\n" + "\r\n".join(rows).replace("/", "\\"))
+    return "d"
+
+
+FORMS = {
+    "idx": write_idx,
+    "idx, gzipped": lambda few: write_idx(
+        few, "d/train-images-idx3-ubyte.gz", "d/train-labels-idx1-ubyte.gz", gzip.compress
+    ),
+    "idx, unzipped by a browser": lambda few: write_idx(
+        few, "d/train-images-idx3-ubyte.gz", "d/train-labels-idx1-ubyte.gz"
+    ),
+    "idx, renamed, in torchvision's folders": lambda few: write_idx(
+        few, "d/MNIST/raw/train-images.idx3-ubyte", "d/MNIST/raw/train-labels.idx1-ubyte"
+    ),
+    "idx in a zip": zipped,
+    "qmnist": qmnist,
+    "npz": lambda few: npz(x_train=few.images, y_train=few.labels, writer_train=few.labels),
+    "npz, flat floats and one-hot": lambda few: npz(X=few.images.reshape(COUNT, -1) / 255, y=np.eye(10)[few.labels]),
+    "kaggle": lambda few: write("d.csv", "\n".join([HEADER, *lines(few), ""])),
+    "no header": lambda few: write("d.csv", "\n".join(lines(few))),
+    "no header, label last": lambda few: write("d.csv", "\n".join(lines(few, label_last=True))),
+    "0 to 1": lambda few: write("d.csv", "\n".join(lines(few, "{:.6e}"))),
+    "pandas": lambda few: write(
+        "d.csv", "\n".join(["," + ",".join(map(str, range(785))), *(f"{n},{x}" for n, x in enumerate(lines(few)))])
+    ),
+    "spreadsheet": lambda few: write(
+        "d.csv",
+        "\r\n".join(["\ufeff" + HEADER.replace(",", ";"), *lines(few, "{:.4f}", ";"), ";" * 784, ""]).replace(".", ","),
+    ),
+    "parquet": parquet,
+    "labels.csv": listed,
+    "arrays": lambda few: (few.images[:, None] / np.float32(255), few.labels.tolist()),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_same_images_and_labels(few, form):
+    part = open_parts(FORMS[form](few))["train"]
+    np.testing.assert_array_equal([part.images[row] for row in range(len(part.images))], few.images)
+    assert [*map(str, part.labels)] == [*map(str, few.labels)]
+
+
+def test_emnist_is_upright_and_has_its_names(few):
+    write("d/emnist-letters-train-images-idx3-ubyte", idx(few.images[:3].transpose(0, 2, 1)))
+    write("d/emnist-letters-train-labels-idx1-ubyte", idx(np.uint8([1, 2, 26])))
+    part = open_parts("d")["train"]
+    np.testing.assert_array_equal(part.images, few.images[:3])
+    assert part.labels.tolist() == ["A", "B", "Z"]
+
+
+def test_parquet_takes_the_hubs_class_names(few):
+    names = [f"class {number}" for number in range(10)]
+    metadata = {"huggingface": json.dumps({"info": {"features": {"label": {"names": names}}}})}
+    assert open_parts(parquet(few, metadata=metadata))["train"].labels[0] == "class 7"
+
+
+def test_class_folders_keep_their_names_and_their_own_test_part(few):
+    names = ["零", "=1+1", "item 10", "item 2"]
+    for row, image in enumerate(few.images[:40]):
+        picture = Image.fromarray(255 - image).resize((150 + row, 200))
+        write(f"d/{'test' if row < 8 else 'train'}/{names[row % 4]}/{row}.jpg", encoded(picture, "JPEG"))
+    write("d/train/.DS_Store", b"")
+    dataset = load_data("d")
+    assert dataset.classes == ("=1+1", "item 2", "item 10", "零")
+    assert [split.images.shape for split in dataset.splits.values()] == [(29, 28, 28), (3, 28, 28), (8, 28, 28)]
+    assert dataset.train.images[:, 0].mean() < 5 < dataset.train.images[:, 14].mean()
+
+
+def test_a_missing_split_is_seeded_stratified_and_said():
+    labels = np.repeat([0, 1, 2], [800, 199, 1])
+    images = inkdigit.load_mnist().test.images[:1000]
+    first, again = (load_data((images, labels)) for _ in range(2))
+    assert [first.class_counts(split) for split in first.splits.values()] == [[612, 152, 1], [68, 17, 0], [120, 30, 0]]
+    np.testing.assert_array_equal(first.test.images, again.test.images)
+    assert len({image.tobytes() for split in first.splits.values() for image in split.images}) == 1000
+    assert "stratified" in first.notes[0]
+
+
+def lying_npz(few):
+    header = io.BytesIO()
+    np.lib.format.write_array_header_1_0(header, {"descr": "u1", "fortran_order": False, "shape": (10**13, 28, 28)})
+    with zipfile.ZipFile("d.npz", "w") as archive:
+        archive.writestr("x.npy", header.getvalue())
+    return "d.npz"
+
+
+def changed(few, row, change):
+    rows = [HEADER, *lines(few)]
+    rows[row - 1] = change(rows[row - 1])
+    return write("d.csv", "\n".join(rows))
+
+
+def folders(few, extra):
+    for row in range(6):
+        write(f"d/{row % 2}/{row}.png", encoded(Image.fromarray(few.images[row])))
+    write(extra, b"not a picture")
+    return "d"
+
+
+FAULTS = {
+    "images-idx3-ubyte ends in row 2 of the 60": lambda few: write_idx(few, pack=lambda x: x[:1000]),
+    "idx1-ubyte is cut short": lambda few: write_idx(few, pack=lambda x: gzip.compress(x)[:-9]),
+    "has 60 images but 59 labels": lambda few: npz(x=few.images, y=few.labels[1:]),
+    "d.npz: y is pickled": lambda few: npz(x=few.images, y=few.labels.astype(object)),
+    "d.npz: x is damaged, or its header claims more": lying_npz,
+    "row 1: a pixel is not a number": lambda few: npz(x=few.images * np.nan, y=few.labels),
+    "the class 'c' is empty": lambda few: npz(x=few.images, y=few.labels % 2, classes=["a", "b", "c"]),
+    "d.csv, row 5 has 784 values": lambda few: changed(few, 5, lambda x: x[:-2]),
+    "d.csv, row 55 has 786 values": lambda few: changed(few, 55, lambda x: x + ",0"),
+    "d.csv, row 7, column 785: 'NaN'": lambda few: changed(few, 7, lambda x: x[:-1] + "NaN"),
+    "d.csv, row 9: the label is empty": lambda few: changed(few, 9, lambda x: x[1:]),
+    "is not UTF-8": lambda few: write("d.csv", "\n".join(lines(few)).encode("utf-16")),
+    "is an empty class": lambda few: folders(few, "d/2/notes.txt"),
+    "9.png: The file is not a picture": lambda few: folders(few, "d/1/9.png"),
+    "loose.png has no class": lambda few: folders(few, "d/loose.png"),
+    "labels.csv, row 2: there is no file 'gone.png'": lambda few: write("labels.csv", "path,text\ngone.png,7"),
+    "not a parquet file": lambda few: write("d.parquet", b"<html>"),
+    "Did you mean 'fashion-mnist'": lambda few: "fashion_mnist",
+}
+
+
+@pytest.mark.parametrize("message", FAULTS)
+def test_bad_data_gets_one_line_with_the_file_row_and_cause(few, refusal, message):
+    assert message in refusal("data", "--data", FAULTS[message](few))
+
+
+def test_a_test_class_that_was_never_trained_on_is_refused(few):
+    with pytest.raises(InkdigitError, match="image 1: the class '7' was not trained on"):
+        load_data(((few.images, few.labels % 5), (few.images, few.labels)))

@@ -1,0 +1,106 @@
+import datetime
+import random
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+import inkdigit
+from inkdigit.datasets.numbers import load_numbers
+
+import made_up_sheets as sheets
+from writing import written
+
+TEXTS = ("007", "7.5", "234567890234", "42", "5234")
+
+
+@pytest.fixture(scope="module")
+def reader():
+    return inkdigit.Reader()
+
+
+@pytest.fixture
+def pictures():
+    for index, text in enumerate(TEXTS):
+        written(text).save(f"{index}.png")
+    return [f"{index}.png" for index in range(len(TEXTS))]
+
+
+def edit(path, **changes):
+    """For each column, the new contents by row."""
+    book = openpyxl.load_workbook(path)
+    columns = {column[0].value: column[1:] for column in book.active.columns}
+    for heading, cells in changes.items():
+        for row, content in cells.items():
+            columns[heading][row].value = content
+    book.save(path)
+
+
+def test_only_corrected_and_checked_rows_are_learned(pictures, reader):
+    inkdigit.read_stack(*pictures, out="results.xlsx")
+    edit("results.xlsx", checked={0: "x", 1: False}, value={3: 43, 4: 234})
+    numbers, notes = load_numbers(Path("results.xlsx"), reader)
+    assert [(number.text, number.before) for number in numbers] == [("007", "007"), ("43", "42")]
+    assert "2 left out as neither corrected nor checked" in notes[0]
+    assert "leading zero, the first in row 6" in notes[1]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (",007,", ",7,", "row 2, value: 7 was read as 007, and has lost zeros"),
+        (",7.5,", ",07. Mai,", "row 3, value: 07. Mai has been turned into a date"),
+        (",7.5,", ",5/7/2027,", "row 3, value: 5/7/2027 has been turned into a date"),
+        (",234567890234,", ",2.35E+11,", "row 4, value: 2.35E+11 has lost digits"),
+        (",42,", ",absent,", "row 5, value: 'absent' is not one number"),
+    ],
+)
+def test_a_mangled_value_is_refused_with_its_row(pictures, refusal, old, new, message):
+    inkdigit.read_stack(*pictures, out="results.csv")
+    Path("results.csv").write_bytes(Path("results.csv").read_bytes().replace(old.encode(), new.encode()))
+    assert message in refusal("train", "reader", "--from", "builtin", "--data", "results.csv")
+
+
+def test_a_date_in_a_workbook_and_lost_zeros_in_a_list_are_refused(pictures, reader):
+    inkdigit.read_stack(*pictures, out="results.xlsx")
+    edit("results.xlsx", value={1: datetime.date(2027, 5, 7)})
+    Path("labels.csv").write_text("path,text\n1.png,7.5\n0.png,7\n")
+    for table, message in (("results.xlsx", r"row 3.*date"), ("labels.csv", r"row 3.*lost zeros")):
+        with pytest.raises(inkdigit.InkdigitError, match=message):
+            load_numbers(Path(table), reader)
+
+
+def test_a_forms_workbook_gives_its_fields_without_their_print(exam, fill, reader):
+    sheets.captured(fill(exam, id="00471256", q1="7.5", q2="3"), random.Random(0), is_photo=True).save("sheet.jpg")
+    inkdigit.read_stack("sheet.jpg", form=exam.save(Path("form")), out="marks.xlsx")
+    edit("marks.xlsx", checked={0: "yes"}, q2={0: 8})
+    numbers, _ = load_numbers(Path("marks.xlsx"), reader)
+    assert [(number.text, number.before) for number in numbers] == [("00471256",) * 2, ("7.5", "7.5"), ("8", "3")]
+
+
+def test_the_reader_learns_a_users_convention_and_reports_before_and_after(cli):
+    rng = random.Random(0)
+    texts = ["".join(rng.choices("3579", k=2)) + "7" for _ in range(100)]
+    for index, text in enumerate(texts):
+        written(text).reduce(2).save(f"{index}.png")
+    Path("labels.csv").write_text(
+        "".join(f"{index}.png,{text.replace('7', '1')}\n" for index, text in enumerate(texts))
+    )
+    result = cli(
+        "train",
+        "reader",
+        "--from",
+        "builtin",
+        "--data",
+        "labels.csv",
+        "--set",
+        "steps=30",
+        "--set",
+        "batch=2",
+        "--set",
+        "rate=0.02",
+    )
+    record = inkdigit.Run.open("runs/reader").record
+    assert record.test_accuracy_before == 0
+    assert record.test_accuracy > 0.5
+    assert "0.0% exact before" in result.stdout

@@ -1,0 +1,160 @@
+import base64
+import json
+import socket
+import struct
+import subprocess
+import sys
+import zlib
+from contextlib import ExitStack
+from urllib.parse import urlsplit
+
+import httpx
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
+
+from inkdigit.server.guard import MAX_BODY_BYTES, MAX_REQUESTS
+
+from writing import encoded, written
+
+PICTURE = encoded(written("7.5"))
+DATA_URL = f"data:image/png;base64,{base64.b64encode(PICTURE).decode()}"
+
+
+@pytest.fixture(scope="module")
+def client(server):
+    with httpx.Client(base_url=server, trust_env=False, timeout=60) as client:
+        yield client
+
+
+def pdf(page, count):
+    return encoded(page, "PDF", save_all=True, append_images=[page] * (count - 1), resolution=200)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"content": PICTURE},
+        {"content": PICTURE, "headers": {"Content-Type": "application/x-www-form-urlencoded"}},
+        {"files": {"file": ("数.png", PICTURE)}},
+        {"content": DATA_URL},
+        {"json": {"image": DATA_URL}},
+        {"data": {"image": DATA_URL}},
+        {"files": {"image": (None, DATA_URL)}},
+    ],
+)
+def test_every_way_to_send_a_picture_gives_what_the_command_prints(client, cli, body):
+    written("7.5").save("picture.png")
+    (result,) = client.post("/v1/read", **body).json()["results"]
+    assert result | {"file": "picture.png"} == json.loads(cli("read", "picture.png", "--format", "jsonl").stdout)
+
+
+def test_a_pattern_may_be_in_the_query_or_the_body(client):
+    for options in (
+        {"params": {"pattern": r"\d"}, "content": PICTURE},
+        {"json": {"image": DATA_URL, "pattern": r"\d"}},
+    ):
+        assert (
+            client.post("/v1/read", **options).json()["results"][0]["numbers"][0]["reason"]
+            == "does not fit the pattern"
+        )
+
+
+def test_each_page_has_a_result_and_one_bad_file_costs_no_others(client):
+    files = [("file", ("a.pdf", pdf(written("35"), 2))), ("file", ("b.png", b"damaged"))]
+    results = client.post("/v1/read", files=files).json()["results"]
+    assert [(x["file"], x["page"], x["text"]) for x in results] == [
+        ("a.pdf", 1, "35"),
+        ("a.pdf", 2, "35"),
+        ("b.png", 1, ""),
+    ]
+    assert results[2]["status"] == "error"
+
+
+def claiming(width, height):
+    header = b"IHDR" + struct.pack(">II", width, height) + PICTURE[24:29]
+    return PICTURE[:12] + header + struct.pack(">I", zlib.crc32(header)) + PICTURE[33:]
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "cause"),
+    [
+        ({}, 400, "no picture"),
+        ({"content": b"hello"}, 422, "not a picture"),
+        ({"content": PICTURE[:200]}, 422, "cut short"),
+        ({"content": "data:image/png;base64,!"}, 400, "base64"),
+        ({"content": "{broken"}, 400, "JSON"),
+        ({"json": {"image": 7}}, 400, "only texts"),
+        ({"content": b"x", "headers": {"Content-Type": "multipart/form-data"}}, 400, "multipart"),
+        ({"content": PICTURE, "params": {"pattern": "("}}, 422, "pattern"),
+        ({"content": claiming(12_000, 12_000)}, 413, "megapixels"),
+        ({"content": pdf(Image.new("L", (1, 1)), 1001)}, 413, "1,000 pages"),
+        ({"content": PICTURE, "headers": {"Origin": "http://stranger.example"}}, 403, "--allow-origin"),
+        ({"content": PICTURE, "headers": {"Host": "stranger.example"}}, 403, "does not answer"),
+    ],
+)
+def test_bad_input_gets_a_4xx_with_the_cause(client, options, status, cause):
+    response = client.post("/v1/read", **options)
+    assert response.status_code == status
+    assert cause in response.json()["detail"]
+
+
+@settings(max_examples=60)
+@given(
+    st.sampled_from(["read", "classify", "review", "table.csv"]),
+    st.sampled_from([b"", b"{", b'{"sheets":', b"data:", b"--x\r\n", b"%PDF-", PICTURE[:40]]),
+    st.binary(max_size=30),
+    st.sampled_from(["application/json", "multipart/form-data; boundary=x"]),
+)
+def test_no_body_gets_a_500(client, route, start, rest, kind):
+    assert client.post(f"/v1/{route}", content=start + rest, headers={"Content-Type": kind}).status_code < 500
+
+
+def test_a_named_origin_is_let_in(client):
+    response = client.post("/v1/read", content=PICTURE, headers={"Origin": "http://friend.example"})
+    assert (response.status_code, response.headers["Access-Control-Allow-Origin"]) == (200, "http://friend.example")
+
+
+def begin_upload(server, length):
+    connection = socket.create_connection(("127.0.0.1", urlsplit(server).port))
+    connection.sendall(f"POST /v1/read HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n".encode())
+    return connection
+
+
+def test_size_and_queue_are_checked_before_the_body_comes(server, client):
+    with begin_upload(server, MAX_BODY_BYTES + 1) as connection:
+        assert b" 413 " in connection.recv(100)
+    with ExitStack() as waiting:
+        for _ in range(MAX_REQUESTS + 5):
+            waiting.enter_context(begin_upload(server, 10))
+        assert any(client.post("/v1/read", content=PICTURE).status_code == 429 for _ in range(50))
+        assert client.get("/health").status_code == 200
+    assert any(client.post("/v1/read", content=PICTURE).status_code == 200 for _ in range(50))
+
+
+def test_a_small_request_overtakes_a_long_pdf(server, client):
+    content = pdf(written("35"), 1000)
+    with begin_upload(server, len(content)) as connection:
+        connection.sendall(content)
+        assert [client.post("/v1/read", content=PICTURE).status_code for _ in range(10)] == [200] * 10
+        connection.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            connection.recv(1)
+
+
+def test_the_schema_describes_the_results(client):
+    schema = client.get("/openapi.json").json()
+    assert "multipart/form-data" in schema["paths"]["/v1/read"]["post"]["requestBody"]["content"]
+    assert "confidence" in schema["components"]["schemas"]["Reading"]["properties"]
+
+
+def test_it_starts_without_pytorch_and_names_a_port_in_use(server):
+    script = "import sys; sys.modules.update(torch=None, onnx=None); from inkdigit.cli import main; main()"
+    result = subprocess.run(
+        [sys.executable, "-c", script, "serve", "--port", str(urlsplit(server).port)],
+        capture_output=True,
+        text=True,
+        timeout=60,
+    )
+    assert result.stderr.startswith("Error: Cannot listen on 127.0.0.1")
