@@ -100,6 +100,15 @@ def _workbook_cells(path: Path) -> Iterator[list[object]]:
                 raise InkdigitError(f"{path} unpacks to more than the limit of {MAX_WORKBOOK_BYTES // 10**9} GB.")
         with path.open("rb") as file:
             sheet = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets[0]
-            yield from map(list, sheet.iter_rows(values_only=True))
+            yield from ([_as_shown(cell.value, cell.number_format) for cell in row] for row in sheet.iter_rows())
     except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, IndexError):
         raise InkdigitError(f"{path} is not a workbook, or is damaged.") from None
+
+
+def _as_shown(value: object, number_format: str | None) -> object:
+    """The format 00000 is how spreadsheets keep an ID's leading zeros."""
+    return (
+        str(value).zfill(len(number_format))
+        if type(value) is int and number_format and set(number_format) == {"0"}
+        else value
+    )

@@ -30,6 +30,7 @@ def test_an_ensemble_becomes_one_file_that_explains_itself_and_needs_no_pytorch(
             np.exp(open_classifier(runs).log_probabilities(few.images[:count])), abs=1e-4
         )
 
+    assert inkdigit.evaluate("model.onnx", data="private.npz").images == 75  # only those held out
     written("3").save("three.png")
     script = "import sys; sys.modules.update(torch=None); from inkdigit.cli import main; main()"
     result = subprocess.run(

@@ -45,6 +45,7 @@ def test_a_run_remembers_its_data_and_scores_only_what_it_held_out(few, monkeypa
     monkeypatch.chdir("run")
     assert inkdigit.evaluate(run) == named
     assert (named.images, named.accuracy) == (150, run.test_accuracy)
+    assert inkdigit.train(start_from=run.path, settings={"steps": 1}).record.data == run.record.data
     assert inkdigit.evaluate(run, data="mnist").accuracy > 0.9
 
     np.savez("../own.npz", x=few.images, y=few.labels)
@@ -71,6 +72,8 @@ def test_a_run_continues_on_other_classes_and_their_names_stay_text(cli, fast_ru
     run = inkdigit.train(start_from=fast_run.path, data=(few.images, names), settings=QUICK)
     assert (run.record.recipe, run.record.classes) == ("fast", ("=even", "奇数"))
     assert run.test_accuracy > 0.95
+    with pytest.raises(InkdigitError, match="'1' was not trained on"):
+        inkdigit.evaluate(run, data=(few.images, few.labels % 2))
     Image.fromarray(255 - few.images[4]).resize((300, 300), Image.Resampling.BICUBIC).save("four.png")
     row = next(csv.DictReader(cli("predict", run.path, "four.png", "--format", "csv").stdout.splitlines()))
     assert row["predicted"] == "'=even"

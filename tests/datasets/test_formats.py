@@ -12,6 +12,7 @@ from PIL import Image
 
 import inkdigit
 from inkdigit import InkdigitError, load_data
+from inkdigit.datasets.dataset import Split
 from inkdigit.datasets.opening import open_parts
 
 from writing import encoded
@@ -83,6 +84,14 @@ def listed(few):
     return "d"
 
 
+def sorted_columns(few):
+    table = polars.DataFrame(few.images.reshape(COUNT, -1), HEADER.split(",")[1:]).with_columns(
+        label=few.labels, row_id=7
+    )
+    table.select(sorted(table.columns)).write_csv("d.csv")
+    return "d.csv"
+
+
 FORMS = {
     "idx": write_idx,
     "idx, gzipped": lambda few: write_idx(
@@ -109,6 +118,7 @@ FORMS = {
         "d.csv",
         "\r\n".join(["\ufeff" + HEADER.replace(",", ";"), *lines(few, "{:.4f}", ";"), ";" * 784, ""]).replace(".", ","),
     ),
+    "columns sorted by name, with an ID": sorted_columns,
     "parquet": parquet,
     "labels.csv": listed,
     "arrays": lambda few: (few.images[:, None] / np.float32(255), few.labels.tolist()),
@@ -191,6 +201,8 @@ FAULTS = {
     "d.csv, row 55 has 786 values": lambda few: changed(few, 55, lambda x: x + ",0"),
     "d.csv, row 7, column 785: 'NaN'": lambda few: changed(few, 7, lambda x: x[:-1] + "NaN"),
     "d.csv, row 9: the label is empty": lambda few: changed(few, 9, lambda x: x[1:]),
+    "d.csv, row 2 has 3 values": lambda few: changed(few, 2, lambda x: x[:5]),
+    "d.csv, row 8: the label is missing": lambda few: changed(few, 8, lambda x: "#N/A" + x[1:]),
     "is not UTF-8": lambda few: write("d.csv", "\n".join(lines(few)).encode("utf-16")),
     "is an empty class": lambda few: folders(few, "d/2/notes.txt"),
     "9.png: The file is not a picture": lambda few: folders(few, "d/1/9.png"),
@@ -209,3 +221,29 @@ def test_bad_data_gets_one_line_with_the_file_row_and_cause(few, refusal, messag
 def test_a_test_class_that_was_never_trained_on_is_refused(few):
     with pytest.raises(InkdigitError, match="image 1: the class '7' was not trained on"):
         load_data(((few.images, few.labels % 5), (few.images, few.labels)))
+
+
+@pytest.mark.parametrize("label_last", [False, True])
+@pytest.mark.parametrize("paper", [0, 240])
+def test_a_label_without_a_heading_is_found_in_rows_sorted_by_class(label_last, paper):
+    test = inkdigit.load_mnist().test[:600]
+    grain = np.random.default_rng(0).integers(0, 9, test.images.shape, np.uint8)
+    images = paper + grain - test.images // 2 if paper else test.images
+    ordered = Split(images[test.labels.argsort()], np.sort(test.labels))
+    part = open_parts(write("d.csv", "\n".join(lines(ordered, label_last=label_last))))["train"]
+    np.testing.assert_array_equal(part.labels, ordered.labels)
+
+
+def test_each_part_is_framed_by_its_own_look_and_training_rows_are_mixed():
+    test = inkdigit.load_mnist().test[:300]
+    images, labels = test.images[test.labels.argsort()], np.sort(test.labels)
+    dataset = load_data(
+        npz(x_train=images, y_train=labels, x_val=images, y_val=labels, x_test=255 - images, y_test=labels)
+    )
+    np.testing.assert_array_equal(dataset.test.images, images)
+    assert len(set(dataset.train.labels[:50])) > 7
+
+
+def test_one_image_is_not_cut_into_many(few):
+    with pytest.raises(InkdigitError, match="looks like one image"):
+        open_parts(few.images[0, :16, :16])

@@ -63,8 +63,7 @@ def test_other_pages_say_that_they_are_not_this_form(exam, lab, fill):
     noise = Image.fromarray(np.random.default_rng(0).integers(0, 255, (600, 400), np.uint8))
     pages = fill(lab, **VALUES), noise, Image.new("L", (800, 600), 240), Image.new("L", (3, 900)), moved
     messages = [sheet.message for sheet in read(exam.save(Path("form")), *pages)]
-    assert ["not this form" in message for message in messages] == [True, True, False, False, True]
-    assert messages[2] == "The page is blank."
+    assert [message and "not this form" in message for message in messages] == [True, True, None, None, True]
 
 
 def test_a_field_that_is_cut_off_is_unsure_not_empty(exam, fill):
@@ -137,3 +136,45 @@ def test_a_class_list_is_read_as_people_keep_it(exam, content):
     form = exam.save(Path(), class_list=["1"])
     Path("class.csv").write_bytes(content.encode())
     assert load_form(form).fields[0].allowed == {"00471256", "31198024"}
+
+
+def test_a_grid_is_not_taken_one_row_off(fill):
+    page = Image.new("L", (1654, 1170), 255)
+    draw, boxes = ImageDraw.Draw(page), {}
+    draw.text((150, 90), "Marks", 0, font_size=50)
+    for row, column in np.ndindex(8, 10):
+        box = (150 + 130 * column, 200 + 100 * row, 280 + 130 * column, 300 + 100 * row)
+        draw.rectangle(box, outline=0, width=2)
+        boxes |= {f"q{row - 1}": box} if column == 3 and 2 <= row <= 6 else {}
+    layout, values = sheets.Layout(page, boxes), dict(zip(sheets.MARKS, "73596", strict=True))
+    filled = fill(layout, **values)
+    pages = [filled.rotate(turn, Image.Resampling.BICUBIC, fillcolor=255) for turn in (-3, -1, 2, 3, 181)]
+    assert [*map(texts, read(layout.save(Path("form")), *pages))] == [values] * 5
+
+
+def test_a_printed_point_or_a_stated_one_is_part_of_the_number(exam, fill):
+    blank = exam.blank.copy()
+    ImageDraw.Draw(blank).ellipse((260, 640, 269, 649), 0)
+    layout = sheets.Layout(blank, exam.boxes)
+    halves = sheets.Layout(blank, {"a": (160, 570, 260, 670), "b": (262, 570, 380, 670), "c": exam.boxes["q2"]})
+    form = layout.save(Path("form"))
+    form.write_text(form.read_text().replace('name = "q2"', 'name = "q2"\ndecimals = 1'))
+    values = texts(read(form, fill(halves, a="7", b="5", c="35"))[0])
+    assert (values["q1"], values["q2"]) == ("7.5", "3.5")
+
+
+@pytest.mark.parametrize(
+    ("box", "strength", "reason"),
+    [((1290, 570, 1400, 670), 1, "outside the box"), ((1070, 570, 1300, 670), 0.16, "very faint")],
+)
+def test_writing_that_might_be_missed_is_unsure_not_empty(exam, fill, box, strength, reason):
+    page = Image.blend(exam.blank, fill(sheets.Layout(exam.blank, {"x": box}), x="3"), strength)
+    assert reason in read(exam.save(Path("form")), page)[0].values["q5"].reason
+
+
+def test_an_empty_cell_among_the_digits_is_unsure(exam, fill):
+    page = fill(exam, id="39508824")
+    page.paste(exam.blank.crop((636, 230, 780, 380)), (636, 230))
+    form = exam.save(Path("form"))
+    form.write_text(form.read_text().replace("{8}", "+"))
+    assert read(form, page)[0].values["id"].status == "unsure"

@@ -88,7 +88,7 @@ def test_resume_reads_only_what_is_missing_or_changed(cli, refusal, pictures, mo
 
     read, call = [], PageReader.__call__
     monkeypatch.setattr(PageReader, "__call__", lambda self, page: read.append(page.file) or call(self, page))
-    assert "(2 earlier)" in cli("read", *pictures, "--out", "results.csv", "--resume").stdout
+    assert "(2 earlier" in cli("read", *pictures, "--out", "results.csv", "--resume").stdout
     assert sorted(read) == ["b.png", *pictures[3:]]
     cli("read", *pictures, "--out", "unbroken.csv")
     assert Path("results.csv").read_bytes() == Path("unbroken.csv").read_bytes()

@@ -36,6 +36,7 @@ class Evaluation:
     loss: float
     per_class: tuple[ClassScore, ...]
     confusion: tuple[tuple[int, ...], ...]
+    note: str | None = None
 
     @property
     def summary(self) -> str:
@@ -72,6 +73,7 @@ def evaluate(run: RunSources, *, data: Data | None = None, device: str = "auto")
             for name, hits, images, guesses in zip(classifier.classes, right, true, predicted, strict=True)
         ),
         confusion=tuple(map(tuple, confusion.tolist())),
+        note=test.note,
     )
 
 

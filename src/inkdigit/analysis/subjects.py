@@ -11,15 +11,18 @@ from inkdigit.datasets.dataset import Dataset
 from inkdigit.datasets.names import ARRAYS, Data, data_name, is_mnist
 from inkdigit.errors import InkdigitError
 
+NUMBERED = ("fashion-mnist", "kmnist")  # their classes have names, and in most files only their numbers
+
 
 @dataclass(frozen=True)
 class Subjects:
-    """`names` are the files of pictures, and None for images that have only a row."""
+    """`names` are files or IDs, and None for images that have only a row."""
 
     source: str
     images: NDArray[np.uint8]
     labels: NDArray[np.int64] | None
     names: list[str] | None = None
+    note: str | None = None
 
 
 def choose_subjects(classifier: Classifier, data: Data | None, every_row: bool = False) -> Subjects:
@@ -36,7 +39,6 @@ def choose_subjects(classifier: Classifier, data: Data | None, every_row: bool =
         data = (data.test.images, np.array(data.classes)[data.test.labels])
 
     from inkdigit.datasets import assembling  # OpenCV, which MNIST does not need
-    from inkdigit.datasets.labelled import Pictures
     from inkdigit.datasets.opening import open_parts
 
     parts, source = open_parts(data), data_name(data)
@@ -47,10 +49,20 @@ def choose_subjects(classifier: Classifier, data: Data | None, every_row: bool =
         dataset = assembling.assemble(parts, source, classifier.framing.size)
         return Subjects(source, dataset.test.images, dataset.test.labels)
     part = parts.get("test") or parts.get("validation") or parts["train"]
+    if all(origin.name in NUMBERED for origin in classifier.origins):
+        part = part.named(classifier.classes) if part.labels is not None and part.labels.dtype.kind != "U" else part
     labels = None if part.labels is None else assembling.class_indices(part, classifier.classes)
-    files = part.images.sources if isinstance(part.images, Pictures) else []
-    names = [str(file) for file in files if not isinstance(file, bytes)] or None
-    return Subjects(source, assembling.framed_images(part, classifier.classes, classifier.framing), labels, names)
+    has_changed = (
+        not is_own and "test" not in parts and source != ARRAYS and source in {x.name for x in classifier.origins}
+    )
+    note = (
+        f"{source} has changed since training, so images that were trained on are scored too."
+        if has_changed
+        else part.note
+    )
+    return Subjects(
+        source, assembling.framed_images(part, classifier.classes, classifier.framing), labels, part.names, note
+    )
 
 
 def _remembered(origins: set[Origin]) -> str:

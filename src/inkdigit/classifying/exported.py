@@ -22,7 +22,8 @@ CONTRACT = (
 def metadata_of(classifier: Classifier, data: str) -> dict[str, str]:
     """`data` is the public set that it was trained on, or empty."""
     described = {"classes": classifier.classes, "size": classifier.framing.size, "fill": classifier.framing.fill}
-    fixed = {"format": str(FORMAT), "task": "classify", "contract": CONTRACT, "data": data}
+    digests = " ".join(sorted(origin.digest for origin in classifier.origins if origin.digest))
+    fixed = {"format": str(FORMAT), "task": "classify", "contract": CONTRACT, "data": data, "digests": digests}
     return fixed | {key: json.dumps(value, ensure_ascii=False) for key, value in described.items()}
 
 
@@ -38,7 +39,7 @@ class ExportedClassifier:
             height, width = json.loads(metadata["size"])
             self.framing, self.origins = (
                 Framing((height, width), json.loads(metadata["fill"])),
-                {Origin(metadata["data"], None)},
+                {Origin(metadata["data"], x) for x in metadata.get("digests", "").split() or [None]},
             )
         except (KeyError, ValueError, TypeError):
             raise InkdigitError(f"{path} is not a classifier that this release of inkdigit exported.") from None

@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict
 
 import inkdigit
-from inkdigit.cli.shared import DataOption, DeviceOption, JsonOption, RunsArgument, print_table
+from inkdigit.cli.shared import DataOption, DeviceOption, JsonOption, RunsArgument, print_note, print_table
 
 MOST_CLASSES_SHOWN = 62
 
@@ -14,6 +14,8 @@ def evaluate(
 ) -> None:
     """Score a run, or an ensemble of runs, on the test images."""
     result = inkdigit.evaluate(runs, data=data, device=device)
+    if result.note:
+        print_note(result.note)
     if as_json:
         print(json.dumps({"run": str(runs[0]), "runs": [*map(str, runs)], **asdict(result)}))
         return

@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,8 @@ from inkdigit.classifying.classifier import Framing
 from inkdigit.classifying.own_pictures import are_digits
 from inkdigit.classifying.preparing import Survey, prepare, survey
 from inkdigit.datasets.dataset import MAX_BYTES, Dataset, Split
-from inkdigit.datasets.labelled import Labelled, Parts
-from inkdigit.datasets.splitting import hold_out
+from inkdigit.datasets.labelled import Labelled, Parts, Pictures
+from inkdigit.datasets.splitting import hold_out, shuffled
 from inkdigit.errors import InkdigitError
 
 MAX_CLASSES = 10_000
@@ -21,7 +22,7 @@ HELD_OUT = {"test": (0.15, 10_000), "validation": (0.1, 5_000)}  # the share, an
 
 
 def assemble(parts: Parts, name: str, size: tuple[int, int] | None) -> Dataset:
-    digest, notes = digest_of(parts), []
+    digest, notes = digest_of(parts), [part.note for part in parts.values() if part.note]
     parts = dict(parts)
     first = parts.pop("train", None) or parts.pop(next(iter(parts)))
     classes, seen = _classes(first), survey(first.images)
@@ -31,7 +32,11 @@ def assemble(parts: Parts, name: str, size: tuple[int, int] | None) -> Dataset:
         if part.labels is None:
             notes.append(f"{part.name} has no labels, so it can only be predicted.")
         else:
-            splits[key] = as_split(part, classes, framing, seen)
+            own = survey(part.images)
+            is_alike = (own.shape, own.is_dark_ink, own.is_clean) == (seen.shape, seen.is_dark_ink, seen.is_clean)
+            splits[key] = as_split(part, classes, framing, seen if is_alike else own)
+    if "validation" in splits:  # holding out would shuffle them, and some uses take only their first rows
+        splits |= {key: shuffled(splits[key]) for key in ("train", "validation")}
     for kind, (share, at_most) in HELD_OUT.items():
         if kind not in splits:
             splits["train"], splits[kind] = hold_out(splits["train"], share, at_most)
@@ -57,11 +62,8 @@ def framed_images(
 
 
 def class_indices(part: Labelled, classes: tuple[str, ...]) -> NDArray[np.int64]:
-    """Bare numbers are names too, unless no class is named by a number: then they count the classes."""
     if part.labels is None:
         raise InkdigitError(f"{part.name} has no labels.")
-    if part.labels.dtype.kind != "U" and not any(name.isdigit() for name in classes):
-        return class_indices(part.named(classes), classes)
     values, rows = np.unique(part.labels, return_inverse=True)
     places = {name: index for index, name in enumerate(classes)}
     indices = np.array([places.get(str(value), -1) for value in values], np.int64)[rows]
@@ -75,20 +77,16 @@ def class_indices(part: Labelled, classes: tuple[str, ...]) -> NDArray[np.int64]
 
 
 def digest_of(parts: Parts) -> str:
-    """Changes with any image or label. Of picture files, the sizes stand for the contents."""
+    """Changes with any image or label."""
     checksum = 0
     for _, part in sorted(parts.items()):
         if isinstance(part.images, np.ndarray):
-            images = np.ascontiguousarray(part.images)
-        else:
-            images = np.array([len(x) if isinstance(x, bytes) else _file_size(x) for x in part.images.sources], "<i8")
-        checksum = zlib.crc32(images.data, checksum)
+            checksum = zlib.crc32(np.ascontiguousarray(part.images).data, checksum)
+        for source in part.images.sources if isinstance(part.images, Pictures) else ():
+            with suppress(OSError):  # decoding it will say why
+                checksum = zlib.crc32(source.read_bytes() if isinstance(source, Path) else source, checksum)
         checksum = zlib.crc32(b"" if part.labels is None else np.ascontiguousarray(part.labels).tobytes(), checksum)
     return f"{checksum:08x}"
-
-
-def _file_size(source: object) -> int:
-    return source.stat().st_size if isinstance(source, Path) and source.is_file() else 0
 
 
 def _classes(part: Labelled) -> tuple[str, ...]:

@@ -1,7 +1,8 @@
 """Images and labels as a user keeps them, before they are prepared or split."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from inkdigit.errors import InkdigitError
 from inkdigit.pictures.ink import Gray
-from inkdigit.pictures.sources import Source, load_page
+from inkdigit.pictures.sources import count_pages, load_page
 
 PartName = Literal["train", "validation", "test"]
 PART_WORDS: dict[str, PartName] = {
@@ -23,7 +24,7 @@ PART_WORDS: dict[str, PartName] = {
 class Pictures:
     """Files or their bytes, decoded one at a time. `places` name them in messages."""
 
-    sources: list[Source]
+    sources: list[Path | bytes]
     places: list[str]
 
     def __len__(self) -> int:
@@ -31,7 +32,14 @@ class Pictures:
 
     def __getitem__(self, index: int) -> Gray:
         try:
-            return load_page(self.sources[index]).pixels
+            source = self.sources[index]
+            if (
+                isinstance(source, Path)
+                and source.suffix.lower() in (".pdf", ".tif", ".tiff")
+                and count_pages(source) > 1
+            ):
+                raise InkdigitError("The file has several pages, but a label is for one picture.")
+            return load_page(source).pixels
         except InkdigitError as error:
             raise InkdigitError(f"{self.places[index]}: {error}") from None
 
@@ -47,6 +55,8 @@ class Labelled:
     images: Images
     labels: NDArray[np.str_] | NDArray[np.int64] | None
     classes: tuple[str, ...] = ()
+    names: list[str] | None = None  # of the images, where they have any
+    note: str | None = None
 
     def __post_init__(self) -> None:
         if not len(self.images):
@@ -57,14 +67,14 @@ class Labelled:
     def named(self, classes: tuple[str, ...], first: int = 0) -> "Labelled":
         """With numbers from `first` on turned into these names."""
         if self.labels is None or self.labels.dtype.kind == "U":
-            return Labelled(self.name, self.images, self.labels, classes)
+            return replace(self, classes=classes)
         indices = self.labels.astype(np.int64) - first
         if len(outside := np.flatnonzero((indices < 0) | (indices >= len(classes)))):
             row = outside[0]
             raise InkdigitError(
                 f"{self.name}, row {row + 1:,}: the label {self.labels[row]} is not one of the {len(classes)} classes."
             )
-        return Labelled(self.name, self.images, np.array(classes)[indices], classes)
+        return replace(self, labels=np.array(classes)[indices], classes=classes)
 
 
 Parts = dict[PartName, Labelled]  # data with no split of its own is all "train"

@@ -25,7 +25,8 @@ from inkdigit.sheets.values import compact
 from inkdigit.tables import Row, read_rows
 
 LONGEST_SIDE = 1200  # pixels kept of each picture
-NOT_CHECKED = ("", "0", "no", "n", "false", "-")
+CHECKED = "x ✓ ✔ √ 1 y yes ok true done checked ja wahr oui vrai sí si".split()  # noqa: SIM905
+NOT_CHECKED = ("", "0", "-", "n", "no", "false", "nein", "falsch", "non", "faux")
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,8 @@ class _Reviewed:
         self._form_reader = cache(lambda path: FormReader(load_form(path), reader, self._stack(rows)))
         self._page = lru_cache(1)(lambda path, page: _load(path, page, str(table)))
         self._cutouts = lru_cache(1)(lambda form, path, page: form.cutouts(self._page(path, page).pixels))
+        # Its paths count from where `read` was run.
+        self._folders = (table.parent, Path(), *table.absolute().parents)
         self.left_out: dict[str, list[int]] = {}
 
     def numbers(self, row: Row) -> Iterator[LabelledNumber]:
@@ -78,13 +81,17 @@ class _Reviewed:
         texts = dict(zip(self._headings, row.texts, strict=False))
         if not (originals := AS_READ.findall(texts.get("as read", ""))):
             return  # an empty or failed page
-        form = self._form_reader(locate(texts["form"], self._table, place)) if texts.get("form") else None
+        form = self._form_reader(locate(texts["form"], self._folders, place)) if texts.get("form") else None
         names = [field.name for field in form.form.fields] if form else ["value"]
         needed = {"file", "page", "checked", *names, *([] if form else ["box"])}
         if needed - set(self._headings) or len(names) != len(originals) or not texts["page"].isdigit():
             raise InkdigitError(f"{place} lacks some of what `inkdigit read` wrote: {', '.join(sorted(needed))}.")
+        if (mark := texts.get("checked", "").lower()) not in (*CHECKED, *NOT_CHECKED):
+            raise InkdigitError(
+                f"{place}: it is unclear whether {mark[:20]!r} means checked. Put x, or leave it empty."
+            )
         for index, (name, original) in enumerate(zip(names, originals, strict=True)):
-            text, is_checked = texts.get(name, ""), texts.get("checked", "").lower() not in NOT_CHECKED
+            text, is_checked = texts.get(name, ""), mark in CHECKED
             is_typed_text = self._table.suffix.lower() == ".xlsx" and isinstance(cells.get(name), str)
             if not text:
                 continue
@@ -107,14 +114,14 @@ class _Reviewed:
         pages = []
         for texts in (dict(zip(self._headings, row.texts, strict=False)) for row in rows):
             with suppress(InkdigitError, KeyError, ValueError):  # a row that is learned from reports its own faults
-                pages.append(PageSource(locate(texts["file"], self._table, ""), int(texts["page"]) - 1))
+                pages.append(PageSource(locate(texts["file"], self._folders, ""), int(texts["page"]) - 1))
         return pages
 
     def _pixels(self, texts: dict[str, str], place: str, form: FormReader | None, index: int) -> Gray | None:
-        path, page = locate(texts["file"], self._table, place), int(texts["page"])
+        path, page = locate(texts["file"], self._folders, place), int(texts["page"])
         try:
             if form:
-                ink = form.writing(index, self._cutouts(form, path, page)[index])
+                ink = form.writing(index, self._cutouts(form, path, page)[index]).ink
                 return None if ink is None else compact(ink)[0]
             picture, box = self._page(path, page), Box(*map(int, texts["box"].split()))
             pixels = around(picture.pixels, box, picture.pixels.shape[1] / picture.width)

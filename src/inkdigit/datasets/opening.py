@@ -11,6 +11,7 @@ from inkdigit.datasets.formats.class_folders import read_class_folders
 from inkdigit.datasets.formats.idx import File
 from inkdigit.datasets.formats.idx_folder import read_idx_files, set_of
 from inkdigit.datasets.formats.picture_list import read_picture_list
+from inkdigit.datasets.formats.pixel_columns import holds_pixels
 from inkdigit.datasets.labelled import Parts
 from inkdigit.datasets.names import DOWNLOADED
 from inkdigit.errors import InkdigitError, describe_os_error, suggest
@@ -48,11 +49,11 @@ def _read_file(path: Path) -> Parts:
         return _read_archive(path)
     if suffix == ".parquet":
         return _read_parquet([path])
-    if suffix in TABLE_SUFFIXES:
-        from inkdigit.datasets.formats.pixel_csv import holds_pixels, read_pixel_csv
+    if suffix in TABLE_SUFFIXES and holds_pixels(path):
+        from inkdigit.datasets.formats.pixel_csv import read_pixel_csv
 
-        return read_pixel_csv(path) if holds_pixels(path) else read_picture_list(path)
-    if suffix == ".xlsx":
+        return read_pixel_csv(path)
+    if suffix in (*TABLE_SUFFIXES, ".xlsx"):
         return read_picture_list(path)
     raise InkdigitError(f"{path} is not data: expected a folder, IDX files, .npz, .csv, .parquet or .xlsx.")
 

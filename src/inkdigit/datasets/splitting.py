@@ -7,6 +7,11 @@ from inkdigit.datasets.dataset import Split
 SEED = 0  # not the run's, so that all runs on one data set are scored on the same images
 
 
+def shuffled(split: Split) -> Split:
+    order = np.random.default_rng(SEED).permutation(len(split))
+    return Split(split.images[order], split.labels[order])
+
+
 def hold_out(split: Split, share: float, at_most: int) -> tuple[Split, Split]:
     """The rest and the part held out, both shuffled. Every class keeps an image in the rest."""
     order = np.random.default_rng(SEED).permutation(len(split))

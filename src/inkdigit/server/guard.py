@@ -45,6 +45,10 @@ class Guard:
         name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
         if self._names is not None and name.lower() not in self._names:
             return HTTPException(403, f"This server does not answer to {name}. Start it with --allow-origin or --host.")
+        if origin == "null":
+            return HTTPException(
+                403, "A page opened as a file may not call this server. Serve it, and use --allow-origin."
+            )
         if origin and origin not in self._origins and origin.partition("://")[2] != host:
             return HTTPException(
                 403, f"Pages from {origin} may not call this server. Start it with --allow-origin {origin}."

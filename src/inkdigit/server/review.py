@@ -10,6 +10,7 @@ from PIL import Image
 from pydantic import Base64Bytes, BaseModel, Field
 
 from inkdigit.errors import InkdigitError
+from inkdigit.pictures.decoding import MAX_PIXELS
 from inkdigit.pictures.ink import shrunk
 from inkdigit.pictures.pages import PageSource, pages_of
 from inkdigit.reading.results import Box
@@ -47,16 +48,11 @@ class ReviewedSheet(BaseModel):
     message: Text | None
 
 
-class Column(BaseModel):
-    name: Text
-    unique: bool = False
-
-
 class Review(BaseModel):
-    """With `fields`, the sheets are copies of a form."""
+    """With `fields` as in a form.toml, the sheets are copies of a form."""
 
     sheets: Annotated[list[ReviewedSheet], Field(max_length=MAX_VALUES)]
-    fields: Annotated[list[Column], Field(max_length=MAX_FIELDS)] = []
+    fields: Annotated[list[dict[str, Any]], Field(max_length=MAX_FIELDS)] = []
 
 
 def marked_form(reference: Upload, description: str) -> Form:
@@ -67,7 +63,7 @@ def marked_form(reference: Upload, description: str) -> Form:
     except (ValueError, TypeError, AttributeError, IndexError, RecursionError):
         raise InkdigitError("The form must be JSON, with fields and a page that the reference has.") from None
     picture = page.load()
-    return Form(picture, check_fields(table.get("fields"), picture, None))
+    return Form(picture, check_fields(table.get("fields"), (picture.width, picture.height), None))
 
 
 def review_line(read: PageReader, page: PageSource) -> bytes:
@@ -92,13 +88,24 @@ def review_line(read: PageReader, page: PageSource) -> bytes:
 def reviewed_table(review: Review, suffix: str) -> bytes:
     if sum(len(sheet.values) for sheet in review.sheets) + len(review.sheets) * len(review.fields) > 2 * MAX_VALUES:
         raise InkdigitError(f"The table is over the limit of {MAX_VALUES:,} values.")
+    columns = check_fields(review.fields, (MAX_PIXELS, MAX_PIXELS), None) if review.fields else ()
+    rules = {column.name: column for column in columns}
     sheets = [
-        Sheet(x.file, x.page, {value.name: _value(value) for value in x.values}, x.message) for x in review.sheets
+        Sheet(x.file, x.page, {v.name: _judged(_value(v), rules.get(v.name)) for v in x.values}, x.message)
+        for x in review.sheets
     ]
-    columns = [fields.Field(x.name, Box(0, 0, 0, 0), unique=x.unique) for x in review.fields]
     return table_bytes(
         form_table(flag_duplicates(sheets, columns), columns, None) if columns else number_table(sheets), suffix
     )
+
+
+def _judged(value: Value, field: fields.Field | None) -> Value:
+    """A correction must meet the field's rules too."""
+    if not (field and value.reviewed):
+        return value
+    if objection := field.objection(value.reviewed):
+        return replace(value, status="unsure", reason=objection)
+    return replace(value, reviewed=field.spelled(value.reviewed))
 
 
 def _value(given: ReviewedValue) -> Value:

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from dataclasses import dataclass
 from urllib.parse import parse_qsl
 
@@ -37,9 +38,9 @@ async def unpack(request: Request) -> Parcel:
         fields = await _multipart(request, uploads)
     elif (body := await request.body()).lstrip().startswith(b"{"):
         fields = _json_fields(body)
-    elif body.startswith(b"data:"):
-        fields = [("", body.decode("latin-1"))]
-    elif b"=data%3A" in body[:1000]:
+    elif body.startswith((b"data:", b'"data:')):
+        fields = [("", body.decode("latin-1").strip('"'))]
+    elif re.match(rb"[ -~]{1,1000}=data(:|%3A)", body):
         fields = parse_qsl(body.decode("latin-1"))
     else:
         fields, uploads = [], [Upload(body)] * bool(body)
@@ -69,12 +70,9 @@ async def _multipart(request: Request, uploads: list[Upload]) -> list[tuple[str,
 
 def _json_fields(body: bytes) -> list[tuple[str, str]]:
     try:
-        fields = [(field, value) for field, value in json.loads(body).items() if value is not None]
+        return [(field, str(value)) for field, value in json.loads(body).items() if value is not None]
     except (ValueError, RecursionError):
         raise HTTPException(400, "The body starts like JSON, but is not.") from None
-    if not all(isinstance(value, str) for _, value in fields):
-        raise HTTPException(400, 'JSON must hold only texts, as in {"image": "data:image/png;base64,…"}.')
-    return fields
 
 
 def _from_data_url(url: str) -> bytes:

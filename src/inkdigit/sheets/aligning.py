@@ -18,7 +18,8 @@ SIDE = 1000  # pixels of the longer side at which pictures are compared
 CORNERS = 300
 FEWEST_CORNERS = 12
 PATCH = 8  # pixels around a corner that must look alike
-LEAST_AGREEMENT, FULL_AGREEMENT = 0.5, 0.8  # shares of the corners
+LEAST_AGREEMENT, GOOD_AGREEMENT, FULL_AGREEMENT = 0.5, 0.85, 0.97  # shares of the corners
+TRACKING = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.05)
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,17 @@ MATCHERS = (
     _Matcher(lambda: cv2.ORB.create(1200, edgeThreshold=19, patchSize=39), cv2.NORM_HAMMING),
     _Matcher(lambda: cv2.SIFT.create(2000), cv2.NORM_L2),
 )
+
+
+@dataclass(frozen=True)
+class _Fit:
+    """A transform between two sketches, and which of the reference's corners look alike under it."""
+
+    transform: Transform
+    agrees: NDArray[np.bool_]
+
+    def agreement(self) -> float:
+        return float(self.agrees.mean())
 
 
 class _Sketch:
@@ -74,14 +86,33 @@ class Aligner:
 
     def align(self, pixels: Gray) -> Transform | None:
         """None if the page does not show this form."""
-        page, best, best_agreement = _Sketch(pixels), None, LEAST_AGREEMENT
+        page, best = _Sketch(pixels), _Fit(np.eye(3), np.zeros(len(self._corners), bool))
         for guess in self._guesses(page):
-            transform, agreement = self._refined(page, guess)
-            if agreement > best_agreement:
-                best, best_agreement = page.to_full @ transform @ np.linalg.inv(self._sketch.to_full), agreement
-            if best_agreement >= FULL_AGREEMENT:
+            best = max(best, self._refined(page, guess), key=_Fit.agreement)
+            while LEAST_AGREEMENT / 2 < best.agreement() < FULL_AGREEMENT:
+                if (shifted := self._refined(page, self._shifted(page, best))).agreement() <= best.agreement() + 0.02:
+                    break
+                best = shifted
+            if best.agreement() >= GOOD_AGREEMENT:
                 break
-        return best
+        if best.agreement() < LEAST_AGREEMENT:
+            return None
+        return page.to_full @ best.transform @ np.linalg.inv(self._sketch.to_full)
+
+    def _shifted(self, page: _Sketch, fit: _Fit) -> Transform:
+        """A grid also fits one row off. The print that then disagrees, such as its title, shows by how far."""
+        near = np.zeros(self._sketch.ink.shape, np.uint8)
+        near[tuple(self._corners[~fit.agrees, ::-1].astype(int).T)] = 1
+        astray = self._sketch.ink * cv2.dilate(near, np.ones((2 * PATCH + 1,) * 2, np.uint8))
+        ours, theirs = (np.asarray(cv2.pyrDown(x), np.float32) for x in (astray, self._warped(page, fit.transform)))
+        ours -= cv2.blur(ours, (9, 9))
+        reach = max(ours.shape) // 4
+        _, _, _, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(np.pad(theirs, reach), ours, cv2.TM_CCORR))
+        return np.asarray(fit.transform @ [[1, 0, 2 * (x - reach)], [0, 1, 2 * (y - reach)], [0, 0, 1]], np.float64)
+
+    def _warped(self, page: _Sketch, transform: Transform) -> Gray:
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return np.asarray(cv2.warpPerspective(page.ink, transform, self._sketch.ink.shape[::-1], flags=flags), np.uint8)
 
     def _guesses(self, page: _Sketch) -> Iterator[Transform]:
         for matcher in MATCHERS:
@@ -100,38 +131,25 @@ class Aligner:
             if (similarity := cv2.estimateAffinePartial2D(start, end, ransacReprojThreshold=6)[0]) is not None:
                 yield np.vstack([similarity, (0, 0, 1)])
 
-    def _refined(self, page: _Sketch, transform: Transform) -> tuple[Transform, float]:
-        """A better transform, and the share of the reference's corners that look alike under it."""
-        ours, agreement = self._sketch.ink, 0.0
+    def _refined(self, page: _Sketch, transform: Transform) -> _Fit:
+        ours, corners = self._sketch.ink, self._corners
+        fit = _Fit(transform, np.zeros(len(corners), bool))
         for levels in (3, 2, 1):
-            theirs = np.asarray(
-                cv2.warpPerspective(
-                    page.ink, transform, ours.shape[::-1], flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-                ),
-                np.uint8,
+            theirs = self._warped(page, fit.transform)
+            flow = cv2.calcOpticalFlowPyrLK(
+                ours, theirs, corners, corners.copy(), winSize=(17, 17), maxLevel=levels, criteria=TRACKING
             )
-            tracked = cv2.calcOpticalFlowPyrLK(
-                ours,
-                theirs,
-                self._corners,
-                self._corners.copy(),
-                winSize=(17, 17),
-                maxLevel=levels,
-                criteria=(3, 10, 0.05),
-            )[0]
-            tracked = np.asarray(tracked, np.float32).reshape(-1, 2)
-            is_alike = (_patches(ours, self._corners) * _patches(theirs, tracked)).sum(1) > 0.75
+            tracked = np.asarray(flow[0], np.float32).reshape(-1, 2)
+            is_alike = (_patches(ours, corners) * _patches(theirs, tracked)).sum(1) > 0.75
             if is_alike.sum() < FEWEST_CORNERS:
-                return transform, 0
-            change, _ = cv2.findHomography(self._corners[is_alike], tracked[is_alike], cv2.RANSAC, 3)
-            if change is None:
-                return transform, 0
-            transform = transform @ change
-            expected = cv2.perspectiveTransform(self._corners[None], change)[0]
-            agreement = float(np.mean(is_alike & (np.linalg.norm(expected - tracked, axis=1) < 6)))
-            if np.abs(expected - self._corners).max() < 3 and agreement >= FULL_AGREEMENT:
                 break
-        return transform, agreement
+            if (change := cv2.findHomography(corners[is_alike], tracked[is_alike], cv2.RANSAC, 3)[0]) is None:
+                break
+            expected = cv2.perspectiveTransform(corners[None], change)[0]
+            fit = _Fit(fit.transform @ change, is_alike & (np.linalg.norm(expected - tracked, axis=1) < 6))
+            if np.abs(expected - corners).max() < 3 and fit.agreement() >= GOOD_AGREEMENT:
+                break
+        return fit
 
 
 def _patches(ink: Gray, points: Floats) -> Floats:

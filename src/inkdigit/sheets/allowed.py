@@ -16,6 +16,10 @@ def listed_values(path: Path, heading: str | None, field: str) -> list[tuple[str
     rows = list(islice(read_rows(path), MAX_ALLOWED + 2))
     if len(rows) > MAX_ALLOWED + 1:
         raise InkdigitError(f"{path} has more than the limit of {MAX_ALLOWED:,} rows.")
+    if not any(NUMBER.fullmatch(text) for row in rows for text in row.texts):
+        raise InkdigitError(f"{path} lists no numbers.")
+    if len(rows) == 1:
+        return [(str(path), text) for text in rows[0].texts if text]
     wanted = (heading or field).casefold()
     headed = ((i, j) for i, row in enumerate(rows) for j, text in enumerate(row.texts) if text.casefold() == wanted)
     if place := next(headed, None):
@@ -25,8 +29,19 @@ def listed_values(path: Path, heading: str | None, field: str) -> list[tuple[str
     else:
         column = _column_of_numbers(rows, path)
         rows = rows[next(index for index, row in enumerate(rows) if NUMBER.fullmatch(_cell(row, column))) :]
-    if not (values := [(f"{path}, row {row.number:,}", _cell(row, column)) for row in rows if _cell(row, column)]):
+    if not (
+        values := [
+            (f"{path}, row {row.number:,}", _cell(row, column))
+            for row in rows
+            if _cell(row, column).casefold() not in ("", wanted)
+        ]
+    ):
         raise InkdigitError(f"{path} lists no values.")
+    is_numbering = [text for _, text in values] == [str(number) for number in range(1, len(values) + 1)]
+    if is_numbering and not heading and sum(bool(re.search("[0-9]", text)) for text in rows[0].texts) > 1:
+        raise InkdigitError(
+            f'In {path}, the likeliest column only counts the rows. Name the right one: column = "HEADING".'
+        )
     return values
 
 

@@ -37,7 +37,7 @@ def form_table(sheets: Sequence[Sheet], fields: Sequence[Field], form: Path | No
         [
             _file(sheet.file), sheet.page, *(sheet.values.get(name) for name in names),
             _checked(*sheet.values.values()), sheet.status,
-            sheet.message or "; ".join(f"{name}: {x.reason}" for name, x in sheet.values.items() if x.reason),
+            sheet.message or _reasons(sheet),
             _as_read(*sheet.values.values()), _file(str(form) if form else None),
         ]
         for sheet in sheets
@@ -63,6 +63,14 @@ def _number_rows(sheet: Sheet) -> Iterator[list[Cell]]:
         ]
     if not sheet.values:
         yield [file, sheet.page, None, None, sheet.status, None, sheet.message, None, None]
+
+
+def _reasons(sheet: Sheet) -> str:
+    return (
+        "; ".join(f"{name}: {x.reason}" for name, x in sheet.values.items() if x.reason)
+        if sheet.values
+        else "a blank page"
+    )
 
 
 def _checked(*values: Value) -> str | None:

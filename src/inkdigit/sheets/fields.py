@@ -28,6 +28,14 @@ class Field:
     range: tuple[float, float] | None = None
     allowed: frozenset[str] | None = None
     unique: bool = False
+    decimals: int = 0
+
+    def with_point(self, text: str) -> str:
+        """Where the form has a line or a gap in place of a point."""
+        if not (self.decimals and text.removeprefix("-").isdigit()):
+            return text
+        padded = text.zfill(self.decimals + 1 + text.startswith("-"))
+        return f"{padded[: -self.decimals]}.{padded[-self.decimals :]}"
 
     def objection(self, text: str) -> str | None:
         """The first rule that the text breaks."""

@@ -22,7 +22,7 @@ MAX_FORM_BYTES = 2_000_000
 MAX_FIELDS = 500
 SMALLEST_BOX = 8  # pixels
 FORM_KEYS = ("reference", "page", "fields")
-FIELD_KEYS = ("name", "box", "pattern", "range", "allowed", "column", "unique")
+FIELD_KEYS = ("name", "box", "pattern", "range", "allowed", "column", "unique", "decimals")
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,10 @@ class Form:
     @property
     def digest(self) -> str:
         """Changes with anything that could change a reading."""
-        rules = [(f.name, f.box, f.pattern and f.pattern.source, f.range, sorted(f.allowed or ())) for f in self.fields]
+        rules = [
+            (f.name, f.box, f.pattern and f.pattern.source, f.range, f.decimals, sorted(f.allowed or ()))
+            for f in self.fields
+        ]
         return hashlib.sha256(repr(rules).encode() + self.reference.pixels.tobytes()).hexdigest()
 
 
@@ -46,19 +49,24 @@ def load_form(source: str | os.PathLike[str]) -> Form:
     try:
         _check_keys(table, FORM_KEYS)
         reference_path, reference = _reference(table, path.parent)
-        return Form(reference, check_fields(table.get("fields"), reference, path.parent), path, reference_path)
+        return Form(
+            reference,
+            check_fields(table.get("fields"), (reference.width, reference.height), path.parent),
+            path,
+            reference_path,
+        )
     except InkdigitError as error:
         raise InkdigitError(f"{path}: {error}") from None
 
 
-def check_fields(tables: object, reference: Picture, folder: Path | None) -> tuple[Field, ...]:
-    """Without a `folder`, no field may name a file."""
+def check_fields(tables: object, size: tuple[int, int], folder: Path | None) -> tuple[Field, ...]:
+    """`size` is the reference's width and height. Without a `folder`, no field may name a file."""
     if not (isinstance(tables, list) and 0 < len(tables) <= MAX_FIELDS and all(isinstance(x, dict) for x in tables)):
         raise InkdigitError(f"it needs 1 to {MAX_FIELDS} [[fields]], each with a name and a box.")
     fields, taken = [], set(FORM_COLUMNS)
     for number, table in enumerate(tables, 1):
         try:
-            fields.append(_field(table, reference, folder))
+            fields.append(_field(table, size, folder))
             if (name := fields[-1].name.lower()) in taken:
                 raise InkdigitError("the table already has a column of that name.")
             taken.add(name)
@@ -84,7 +92,7 @@ def _reference(table: dict[str, Any], folder: Path) -> tuple[Path, Picture]:
         raise InkdigitError(f"the reference {name!r}: {error}") from None
 
 
-def _field(table: dict[str, Any], reference: Picture, folder: Path | None) -> Field:
+def _field(table: dict[str, Any], size: tuple[int, int], folder: Path | None) -> Field:
     _check_keys(table, FIELD_KEYS)
     name, pattern, limits, unique = (table.get(key) for key in ("name", "pattern", "range", "unique"))
     if not (isinstance(name, str) and re.fullmatch(r"\w[^\[\]=\x00-\x1f]{0,99}", name) and name == name.strip()):
@@ -95,24 +103,27 @@ def _field(table: dict[str, Any], reference: Picture, folder: Path | None) -> Fi
         raise InkdigitError("range must be [lowest, highest], such as [0, 10].")
     if not isinstance(unique, bool | None):
         raise InkdigitError("unique must be true or false.")
+    if type(decimals := table.get("decimals", 0)) is not int or not 0 <= decimals <= 9:
+        raise InkdigitError("decimals must be a whole number from 0 to 9.")
     field = Field(
         name,
-        _box(table.get("box"), reference),
+        _box(table.get("box"), *size),
         pattern=None if pattern is None else Pattern(pattern),
         range=None if limits is None else (limits[0], limits[1]),
         unique=bool(unique),
+        decimals=decimals,
     )
     return replace(field, allowed=_allowed(table, field, folder)) if table.keys() & {"allowed", "column"} else field
 
 
-def _box(sides: Any, reference: Picture) -> Box:
+def _box(sides: Any, width: int, height: int) -> Box:
     if not _are_numbers(sides, 4):
         raise InkdigitError("box must be [left, top, right, bottom], in the reference's pixels.")
     box = Box(*map(round, sides))
     if min(box.right - box.left, box.bottom - box.top) < SMALLEST_BOX:
         raise InkdigitError(f"box is [left, top, right, bottom] in pixels, at least {SMALLEST_BOX} wide and high.")
-    if min(box) < 0 or box.right > reference.width or box.bottom > reference.height:
-        raise InkdigitError(f"box lies outside the reference, which has {reference.width} x {reference.height} pixels.")
+    if min(box) < 0 or box.right > width or box.bottom > height:
+        raise InkdigitError(f"box lies outside the reference, which has {width} x {height} pixels.")
     return box
 
 
@@ -128,7 +139,8 @@ def _allowed(table: dict[str, Any], field: Field, folder: Path | None) -> frozen
         if not re.fullmatch(r"[-.,]*[0-9][-.,0-9]*", text):
             raise InkdigitError(f"{place}: {text[:30]!r} is not a number that can be read.")
         if all(objections := [field.objection(form) for form in (text, text.replace(".", ","), same_value(text))]):
-            hint = " Has a spreadsheet dropped its leading zeros?" if not field.objection(f"0{text}") else ""
+            padded = ("0" * count + text for count in range(1, 20))
+            hint = " Has a spreadsheet dropped its leading zeros?" if not all(map(field.objection, padded)) else ""
             raise InkdigitError(f"{place}: {text} can never be read: {objections[0]}.{hint}")
     return frozenset(same_value(text) for _, text in values)
 

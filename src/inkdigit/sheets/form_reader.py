@@ -4,26 +4,27 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from inkdigit.errors import InkdigitError
 from inkdigit.pictures.decoding import Picture
-from inkdigit.pictures.ink import Floats, Gray, resized, shrunk
+from inkdigit.pictures.ink import Floats, Gray, relative_darkness, resized, shrunk
 from inkdigit.pictures.pages import PageSource
 from inkdigit.reading.reader import Reader
 from inkdigit.reading.results import Box
 from inkdigit.sheets.aligning import Aligner, scaling
-from inkdigit.sheets.cleaning import find_print, writing
 from inkdigit.sheets.crops import crop_bytes
 from inkdigit.sheets.form import Form
+from inkdigit.sheets.printing import find_print
 from inkdigit.sheets.results import Value
 from inkdigit.sheets.stencil import Cutout, Stencil
 from inkdigit.sheets.values import Verdict, read_value
+from inkdigit.sheets.writing import Writing, find_writing
 
 WORKING_SIDE = 2339  # A4 at 200 dpi
 BOX_HEIGHTS = (48, 110)  # what the fields are scaled to, where the working side would miss it
 MOST_SAMPLES = 12
+LIKE_REFERENCE, HIDDEN = "the reference shows the same, so it may be print", "its box is hidden or cut off"
 
 
 class FormReader:
@@ -38,29 +39,32 @@ class FormReader:
         zoom = min(float(np.clip(zoom * usual, *BOX_HEIGHTS)) / usual, 1.5 * zoom)
         reference = resized(picture.pixels, round(picture.width * zoom), round(picture.height * zoom)).astype(np.uint8)
         self._aligner = Aligner(reference, list(boxes * zoom))
-        self._stencils = [Stencil(reference, box) for box in boxes * zoom]
+        self._stencils = [Stencil(reference, box, boxes * zoom) for box in boxes * zoom]
         found = find_print(self._stencils, self._samples(stack))
         self._prints = found or [stencil.print | stencil.ticks for stencil in self._stencils]
         self._is_doubtful = [not found and bool(stencil.pieces.any()) for stencil in self._stencils]
 
     def read(self, picture: Picture) -> dict[str, Value]:
-        """Raises InkdigitError for a page that is not this form."""
-        cutouts, values = self.cutouts(picture.pixels), {}
+        """Raises InkdigitError for a page that is not this form. A blank one, such as a sheet's back, has no fields."""
+        try:
+            cutouts, values = self.cutouts(picture.pixels), {}
+        except InkdigitError:
+            if _is_blank(picture.pixels):
+                return {}
+            raise
         for index, (field, cutout) in enumerate(zip(self.form.fields, cutouts, strict=True)):
-            ink = self.writing(index, cutout)
-            verdict = None if ink is None else read_value(ink, field, self._stencils[index].has_cells, self._reader)
-            if verdict and self._is_doubtful[index]:
-                verdict = replace(verdict, confidence=0.5, reason="the reference shows the same, so it may be print")
-            values[field.name] = _value(verdict, cutout, picture.width / picture.pixels.shape[1])
+            writing, stencil = self.writing(index, cutout), self._stencils[index]
+            verdict = None if writing.ink is None else read_value(writing.ink, field, stencil.cell_width, self._reader)
+            doubt = LIKE_REFERENCE if verdict and self._is_doubtful[index] else writing.doubt
+            values[field.name] = _value(verdict, doubt if cutout.is_found else HIDDEN, cutout, picture)
         return values
 
-    def writing(self, index: int, cutout: Cutout) -> Floats | None:
-        return writing(self._stencils[index], cutout.ink, self._prints[index])
+    def writing(self, index: int, cutout: Cutout) -> Writing:
+        return find_writing(self._stencils[index], cutout.ink, self._prints[index])
 
     def cutouts(self, pixels: Gray) -> list[Cutout]:
         if (transform := self._aligner.align(pixels)) is None:
-            is_blank = cv2.meanStdDev(shrunk(pixels, 0.25))[1].item() < 3
-            raise InkdigitError("The page is blank." if is_blank else "The page is not this form.")
+            raise InkdigitError("The page is not this form.")
         # Warping samples single pixels, and would step over a hairline on a page much finer than the reference.
         zoom = min(1.3 / np.sqrt(abs(np.linalg.det(transform[:2, :2] / transform[2, 2]))), 1)
         small = shrunk(pixels, zoom)
@@ -76,12 +80,16 @@ class FormReader:
                 yield [cutout.ink for cutout in self.cutouts(stack[index].load().pixels)]
 
 
-def _value(verdict: Verdict | None, cutout: Cutout, zoom: float) -> Value:
-    corners = np.rint(cutout.corners * zoom).clip(0).astype(int)
+def _value(verdict: Verdict | None, doubt: str | None, cutout: Cutout, picture: Picture) -> Value:
+    corners = np.rint(cutout.corners * picture.width / picture.pixels.shape[1]).clip(0).astype(int)
     box, crop = Box(*corners.min(0).tolist(), *corners.max(0).tolist()), crop_bytes(cutout.crop)
-    if not cutout.is_found:
-        return Value(verdict.text if verdict else "", "unsure", 0.0, "its box is hidden or cut off", box, crop)
-    if not verdict:
+    if not (verdict or doubt):
         return Value("", "empty", 1.0, None, box, crop)
-    confidence = round(verdict.confidence, 4)
-    return Value(verdict.text, "unsure" if verdict.reason else "ok", confidence, verdict.reason, box, crop)
+    verdict = verdict or Verdict("", 0, None)
+    confidence, reason = round(min(verdict.confidence, 0.5 if doubt else 1), 4), doubt or verdict.reason
+    return Value(verdict.text, "unsure" if reason else "ok", confidence, reason, box, crop)
+
+
+def _is_blank(pixels: Gray) -> bool:
+    """Apart from shadows, dust and what shows through from the front."""
+    return bool((relative_darkness(shrunk(pixels, 1000 / max(pixels.shape)), 15) > 0.3).mean() < 2e-4)

@@ -15,7 +15,7 @@ from inkdigit.reading.models import BUILTIN
 from inkdigit.reading.recognizer import View
 from inkdigit.sheets.stencil import grown, labelled_parts, shares
 
-OWN_SAY, CLASSIFIER_SAY = 0.7, 0.5  # the powers of the two opinions in their product
+OWN_SAY, CLASSIFIER_SAY = 0.7, 0.6  # the powers of the two opinions in their product
 DIGIT_COLUMNS, LETTER_COLUMN = slice(1, 1 + len(DIGITS)), 1 + ALPHABET.index(LETTER)
 
 

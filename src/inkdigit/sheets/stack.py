@@ -43,7 +43,9 @@ class Stack:
     @property
     def summary(self) -> str:
         page, value = ("sheet", "field") if self.form else ("page", "number")
-        earlier = f" ({self.resumed:,} earlier)" if self.resumed else ""
+        blank = sum(not (sheet.values or sheet.message) for sheet in self.sheets)
+        asides = [f"{count:,} {kind}" for count, kind in ((self.resumed, "earlier"), (blank, "blank")) if count]
+        earlier = f" ({', '.join(asides)})" if asides else ""
         values = sum(len(sheet.values) for sheet in self.sheets)
         return (
             f"{_count(len(self.sheets) - len(self.failed), page)} read{earlier}, "

@@ -15,6 +15,7 @@ FAINTEST_PRINT = 0.13
 MARGIN = 0.35  # writing may spill this far over the box, in heights of it
 SLACK = 10  # pixels by which a bent sheet may have moved a field
 WIDEST_STROKE = 21
+MOST_POINTS = 3
 
 
 def grown(mask: Mask, pixels: int) -> Mask:
@@ -48,15 +49,19 @@ class Cutout:
 class Stencil:
     """`print` is sure to be the form's. The `pieces` in the box are print too, unless the reference is filled in."""
 
-    def __init__(self, reference: Gray, box: NDArray[np.float64]) -> None:
+    def __init__(self, reference: Gray, box: NDArray[np.float64], boxes: NDArray[np.float64]) -> None:
+        """`boxes` are those of all fields."""
         left, top, right, bottom = np.rint(box).astype(int).tolist()
         self.height = bottom - top
         margin = min(round(MARGIN * self.height), 40)
-        self._margin = margin
-        self._origin, self._size = (left - margin, top - margin), (right - left + 2 * margin, self.height + 2 * margin)
+        self._margin, self._side = margin, 2 * margin + margin // 2  # to the sides, room for a whole digit
+        self._origin, self._size = (
+            (left - self._side, top - margin),
+            (right - left + 2 * self._side, self.height + 2 * margin),
+        )
         self._corners = np.array([[(left, top), (right, top), (right, bottom), (left, bottom)]], np.float32)
         self.ink = self._cut(reference, np.eye(3), 0)[1]
-        self.inside = np.pad(np.ones((self.height, right - left), bool), margin)
+        self.inside = np.pad(np.ones((self.height, right - left), bool), ((margin,), (self._side,)))
 
         marked = self.ink > FAINTEST_PRINT
         level = _runs(marked, max(min(self.height, round(0.8 * (right - left))), 3), 1)
@@ -65,10 +70,26 @@ class Stencil:
         rest = marked & ~grown(level | dividers, 1)
         parts, _ = labelled_parts(rest)
         in_box = (shares(parts, self.inside) > 0.4)[parts]
-        self.print = marked & ~in_box
-        self.ticks = in_box & upright
+        # On a filled-in reference, a divider could be a 1, so those well inside the box are put to the vote too.
+        self.ticks = in_box & upright | dividers & ~level & ~grown(~self.inside, self.height // 8)
+        self.print = marked & ~in_box & ~self.ticks
         self.pieces = in_box & ~grown(self.ticks, 1)
-        self.has_cells = bool(len(labelled_parts((dividers & ~level | self.ticks) & self.inside)[1]) > 4)
+        self.points = self._points(marked)
+        places = np.sort(labelled_parts(self.ticks & self.inside)[1][1:, 0])
+        self.cell_width = int(np.diff(places).max()) if len(places) > 2 else None
+
+        self.beside = np.zeros_like(self.inside)  # level with the box, and in no field
+        self.beside[margin : margin + self.height] = True
+        for x0, y0, x1, y1 in np.rint(boxes - np.tile(self._origin, 2)).clip(0).astype(int).tolist():
+            self.beside[y0:y1, x0:x1] = False
+
+    def _points(self, marked: Mask) -> Mask:
+        """A printed point or comma: small, alone, and low in the box. Many of them are a dotted line."""
+        parts, facts = labelled_parts(marked)
+        _, tops, widths, heights, areas = facts.T
+        is_small = (widths < 0.25 * self.height) & (heights < 0.35 * self.height) & (areas > 15)
+        is_point = is_small & (tops > self._margin + 0.45 * self.height) & (shares(parts, self.inside) > 0.5)
+        return np.asarray((is_point & (is_point.sum() <= MOST_POINTS))[parts])
 
     def cut(self, pixels: Gray, transform: Transform) -> Cutout:
         gray, ink = self._cut(pixels, transform, SLACK)
@@ -85,9 +106,9 @@ class Stencil:
             likeness = float(grown(ink[window] > 0.1, 3)[strong].mean())
         corners = np.asarray(cv2.perspectiveTransform(self._corners, transform)[0], np.float32)
         is_on_page = bool((corners > -SLACK).all() and (corners < np.add(pixels.shape[::-1], SLACK)).all())
-        rim = self._margin * 2 // 3  # the crop shows the box, and what spills just over it
+        rim, side = self._margin * 2 // 3, self._side - self._margin  # the crop shows what spills just over the box
         return Cutout(
-            gray[window][rim : -rim or None, rim : -rim or None], ink[window], is_on_page and likeness > 0.7, corners
+            gray[window][rim : -rim or None, side : -side or None], ink[window], is_on_page and likeness > 0.7, corners
         )
 
     def _cut(self, pixels: Gray, transform: Transform, slack: int) -> tuple[Gray, Floats]:

@@ -21,11 +21,13 @@ from inkdigit.sheets.fields import NOT_LISTED, Field, same_value
 from inkdigit.sheets.second_opinion import with_second_opinion
 
 WIDEST_GAP, GAP_BETWEEN_NUMBERS = 0.3, 1.6  # in heights of the writing
+EMPTY_CELL = 1.25  # a gap of this many cells
 NEAREST_ALLOWED = 12
-MISFIT_PRIOR = 0.05  # how much less likely a text is taken to be if it breaks a rule
+MISFIT_PRIOR = 0.02  # how much less likely a text is taken to be if it breaks a rule
 UNLISTED_PRIOR = 1e-4  # the same for one off the list, but only in choosing the value to offer, not in judging it
 LIKELY_STRUCK, LONGEST_STROKE = 0.3, 1.45  # a probability, and heights of a digit
-OK_CONFIDENCE = 0.95
+OK_CONFIDENCE = 0.94
+TOSS_UP = 0.5  # a rule may settle a doubt unasked only if what fits is at least this likely beside the best reading
 
 
 @dataclass(frozen=True)
@@ -35,17 +37,17 @@ class Verdict:
     reason: str | None
 
 
-def compact(ink: Floats) -> tuple[Gray, float]:
-    """The writing on white, with its gaps closed up as the recogniser knows them; and the widest gap before that."""
+def compact(ink: Floats) -> tuple[Gray, int]:
+    """The writing on white, with its gaps closed up as the recogniser knows them; and the widest, in pixels."""
     rows, columns = np.flatnonzero(ink.any(1)), np.flatnonzero(ink.any(0))
     ink, height = ink[rows[0] : rows[-1] + 1], int(rows[-1] - rows[0] + 1)
     places = np.arange(columns[0], columns[-1] + 1)
     since_ink = places - columns[np.searchsorted(columns, places, "right") - 1]
     closed = np.pad(ink[:, places[since_ink <= WIDEST_GAP * height]], max(height // 2, 16))
-    return np.rint(255 - 235 * closed).astype(np.uint8), int(since_ink.max()) / height
+    return np.rint(255 - 235 * closed).astype(np.uint8), int(since_ink.max())
 
 
-def read_value(ink: Floats, field: Field, has_cells: bool, reader: Reader) -> Verdict:
+def read_value(ink: Floats, field: Field, cell_width: int | None, reader: Reader) -> Verdict:
     picture, gap = compact(ink)
     glyphs = find_glyphs(picture, reader.finder)
     if not (glyphs.scores > 0.6).any():  # the finder takes a lone ring for a bullet
@@ -56,7 +58,10 @@ def read_value(ink: Floats, field: Field, has_cells: bool, reader: Reader) -> Ve
     verdict = _judge(heard, glyphs, field)
     if sum(p for text, p in heard.items() if STRUCK in text) > LIKELY_STRUCK or _has_long_stroke(picture, glyphs):
         return Verdict(verdict.text, min(verdict.confidence, 0.5), CROSSED_OUT)
-    if _has_two_rows(glyphs) or (gap > GAP_BETWEEN_NUMBERS and not has_cells and not verdict.reason):
+    if cell_width and gap > EMPTY_CELL * cell_width:
+        return Verdict(verdict.text, min(verdict.confidence, 0.5), verdict.reason or "an empty cell among the digits")
+    is_apart = not cell_width and gap > GAP_BETWEEN_NUMBERS * typical_height(glyphs)
+    if _has_two_rows(glyphs) or (is_apart and not verdict.reason):
         return Verdict(verdict.text, min(verdict.confidence, 0.5), "more than one number")
     return verdict
 
@@ -102,7 +107,7 @@ def _judge(heard: Chances, glyphs: Glyphs, field: Field) -> Verdict:
     offers, support, spellings = defaultdict[str, float](float), defaultdict[str, float](float), dict[str, str]()
     total = max(1 - sum(said.values()), 0) * (MISFIT_PRIOR if field.allowed else 1)  # what the beam dropped
     for text, p in sorted(said.items(), key=lambda item: -item[1]):
-        number, is_foreign = tidy(text), bool(FOREIGN.search(text))
+        number, is_foreign = field.with_point(tidy(text)), bool(FOREIGN.search(text))
         objection = field.objection(number)
         total += p * (MISFIT_PRIOR if objection else 1)
         if number:
@@ -118,6 +123,8 @@ def _judge(heard: Chances, glyphs: Glyphs, field: Field) -> Verdict:
     if objection := field.objection(text):
         return Verdict(text, min(support[key], 0.5), objection)
     confidence = min(support[key] / total, 0.999)
+    if support[key] < TOSS_UP * max(support.values()):
+        confidence = min(confidence, 0.9)
     if confidence >= OK_CONFIDENCE:
         return Verdict(field.spelled(text), confidence, None)
     objection = field.objection(written)

@@ -87,7 +87,10 @@ def train(
         if earlier and not recipe:
             chosen = apply_settings(earlier.recipe, settings or {}, str(folder))
         else:
-            name, chosen = _choose_recipe(recipe, settings or {}, start_from, data is not None)
+            start = Run.open(start_from) if start_from and start_from != BUILTIN else None
+            name, chosen = _choose_recipe(recipe, settings or {}, start, data is not None)
+            if data is None and start and not earlier and chosen.task == "classify":
+                data = _remembered_data(start)
         if earlier:
             seed = earlier.record.seed if seed is None else seed
             start_from = start_from or earlier.record.started_from
@@ -98,7 +101,8 @@ def train(
         processor = choose_device(earlier.record.device if earlier and device == "auto" else device)
         task = make_task(chosen, data, start_from, seed or 0, processor, [*map(Path, glyphs)], [*map(Path, fonts)])
         record = _new_record(name or DEFAULT_RECIPE, seed or 0, task, processor, start_from)
-        weights = starting_weights(start_from, chosen, task) if start_from else None
+        has_begun = earlier and (earlier.record.status != "training" or (earlier.path / runs.CHECKPOINT).exists())
+        weights = starting_weights(start_from, chosen, task) if start_from and not has_begun else None
         run = Run(folder or folders.new_folder(record.recipe), record, chosen)
         with folders.claimed(run.path):
             run = _reopen(run) if earlier else _create(run)
@@ -116,11 +120,10 @@ def train(
 def _choose_recipe(
     recipe: RecipeSource | None,
     settings: Mapping[str, object],
-    start_from: str | os.PathLike[str] | None,
+    start: Run | None,
     has_data: bool,
 ) -> tuple[str, Recipe]:
     """A run that is continued keeps its own recipe unless another is named, and always its image size."""
-    start = Run.open(start_from) if start_from and start_from != BUILTIN else None
     if start and not recipe:
         name, chosen = start.record.recipe, apply_settings(start.recipe, settings, str(start.path))
     else:
@@ -134,7 +137,7 @@ def _choose_recipe(
 
 def _remembered_data(run: Run) -> str | None:
     if run.record.data == ARRAYS:
-        raise InkdigitError(f"{run.path} was started on arrays, which it does not keep. Give them again as data.")
+        raise InkdigitError(f"{run.path} was trained on arrays, which it does not keep. Give them again as data.")
     return run.record.data if run.record.data_digest else None
 
 

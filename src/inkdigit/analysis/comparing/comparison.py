@@ -1,5 +1,6 @@
 """`compare`: from a question to trained runs, their standings and a report."""
 
+import filecmp
 import json
 import os
 import time
@@ -17,7 +18,7 @@ from inkdigit.datasets.loading import load_data
 from inkdigit.datasets.names import ARRAYS, Data, data_name
 from inkdigit.errors import InkdigitError, describe_os_error
 from inkdigit.machine import quoted
-from inkdigit.training.runs import Run
+from inkdigit.training.runs import WEIGHTS, Run
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,8 @@ def _copy_given(entrants: Entrants, jobs: dict[str, list[Job]], datasets: Datase
         for run, job in zip(runs, jobs[name], strict=True):
             if not folder.is_stored(job.folder, job.recipe, datasets[job.recipe.image_size]):
                 folder.store(job.folder, folder.files_of(run.path))
+            elif not filecmp.cmp(run.path / WEIGHTS, job.folder / WEIGHTS, shallow=False):
+                raise InkdigitError(f"{job.folder} holds another run than {run.path}. Choose another --out.")
 
 
 def _train(

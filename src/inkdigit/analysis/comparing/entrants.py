@@ -36,8 +36,8 @@ def gather(
         raise InkdigitError("--set, --vary and --seeds would have no effect: finished runs are not trained again.")
     if seeds is not None and not 1 <= seeds <= MAX_SEEDS:
         raise InkdigitError(f"The number of seeds must be from 1 to {MAX_SEEDS}.")
-    given = _grouped([Run.open(source) for source, run in zip(sources, is_run, strict=True) if run])
     variants = [variant for study, folder in studies for variant in study.expand(folder, settings, vary)]
+    given = _grouped([Run.open(source) for source, run in zip(sources, is_run, strict=True) if run], variants)
     variants += [Variant(name, runs[0].recipe) for name, runs in given.items()]
     if not 0 < len(variants) <= MAX_VARIANTS:
         raise InkdigitError(f"A comparison takes 1 to {MAX_VARIANTS} variants, not {len(variants):,}.")
@@ -49,7 +49,7 @@ def gather(
     return Entrants(variants, given, seeds or study.seeds or USUAL_SEEDS, study.question)
 
 
-def _grouped(runs: list[Run]) -> dict[str, list[Run]]:
+def _grouped(runs: list[Run], others: list[Variant]) -> dict[str, list[Run]]:
     """Runs that differ only in their seed are one variant, named after the first."""
     groups: dict[str, list[Run]] = {}
     for run in runs:
@@ -59,5 +59,5 @@ def _grouped(runs: list[Run]) -> dict[str, list[Run]]:
         if twin := next((other for other in group if other.record.seed == run.record.seed), None):
             raise InkdigitError(f"{twin.path} and {run.path} have the same recipe and seed, so they show no noise.")
         group.append(run)
-    names = Counter(group[0].record.recipe for group in groups.values())
+    names = Counter(group[0].record.recipe for group in groups.values()) + Counter(x.name for x in others)
     return {x[0].record.recipe if names[x[0].record.recipe] == 1 else str(x[0].path): x for x in groups.values()}

@@ -1,9 +1,11 @@
 """Train runs on this machine's cores or on a Dask cluster. A run comes back as its files, so no disk is shared."""
 
 import math
+import os
 import signal
 import tempfile
 import threading
+import time
 import warnings
 from collections.abc import Iterator
 from concurrent.futures import as_completed
@@ -106,6 +108,13 @@ def _to_send(datasets: Datasets) -> Datasets:
 def _start_worker(datasets: Datasets) -> None:
     _datasets.update(datasets)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the parent ends its workers
+    threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
+
+
+def _end_with_parent(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
 
 
 def _train(

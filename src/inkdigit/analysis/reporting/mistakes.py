@@ -61,7 +61,9 @@ def confident_mistakes(probabilities: Probabilities, test: Split, classes: Seque
         label = f"{true[:7]} → {guess[:7]}\n{confidence[row]:.1%}"
         axes.text(along * (width + 1) + width / 2, down * (height + gap) + height, label, ha="center", va="top", size=8)
         rows.append((row, true, guess, round(float(confidence[row]), 4)))
-    caption = "The true class, then the prediction and its confidence. Some of the surest mistakes are wrong labels."
+    caption = (
+        "The true class, then the prediction and its confidence. In a good network, some of these are wrong labels."
+    )
     return Section("mistakes", "The most confident mistakes", caption, figure, rows)
 
 

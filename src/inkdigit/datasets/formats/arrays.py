@@ -4,6 +4,7 @@ import math
 import re
 import zipfile
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +19,19 @@ from inkdigit.pictures.decoding import as_bytes
 Pair = tuple[ArrayLike, ArrayLike]
 Arrays = NDArray[Any] | Pair | tuple[Pair, Pair]
 IMAGE_WORDS, LABEL_WORDS = {"x", "image", "images", "imgs", "data"}, {"y", "label", "labels", "target", "targets"}
+LABEL_HEADINGS = LABEL_WORDS | {"class", "digit", "character", "category"}
+MISSING = re.compile(r"(?i)nan|n/?a|null|none|-?inf|\?|#.+")
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 def read_arrays(data: Any) -> Parts:
     """Images alone, `(images, labels)`, or two such pairs to train and to test as Keras gives them."""
     if not isinstance(data, tuple):
+        shape: tuple[int, ...] = getattr(data, "shape", ())
+        if (len(shape) == 2 and shape[0] == shape[1] <= 256) or (len(shape) == 3 and shape[2] <= 4):
+            raise InkdigitError(
+                f"An array of the shape {shape} looks like one image. Give it as a picture, or as [image]."
+            )
         return {"train": labelled("The array", data, None)}
     if len(data) != 2:
         raise InkdigitError("Give arrays as (images, labels), or as two such pairs to train and to test.")
@@ -41,7 +49,7 @@ def read_npz(path: Path) -> Parts:
         kind = labels if words & LABEL_WORDS else images if words & IMAGE_WORDS or array.ndim > 2 else {}
         if kind.setdefault(part, key) != key:
             raise InkdigitError(f"{path} has both {kind[part]} and {key}: it is unclear which to use.")
-    if not images or labels.keys() - images.keys():
+    if "arr_1" in arrays or not images or labels.keys() - images.keys():
         raise InkdigitError(f"{path} needs x and y, or x_train, y_train, x_test and y_test, not {', '.join(arrays)}.")
     parts = {
         part: labelled(f"{path} ({key})", arrays[key], arrays.get(labels.get(part, ""))) for part, key in images.items()
@@ -75,7 +83,7 @@ def labelled(name: str, images: ArrayLike, labels: ArrayLike | None) -> Labelled
     try:
         pixels, given = np.asarray(images), None if labels is None else np.asarray(labels)
     except ValueError:
-        raise InkdigitError(f"{name} has images or labels of different shapes.") from None
+        raise InkdigitError(f"{name} has images of different shapes. Labels go with them in a tuple.") from None
     return Labelled(name, _as_images(pixels, name), None if given is None else as_labels(given, name))
 
 
@@ -96,24 +104,40 @@ def _as_images(array: NDArray[Any], name: str) -> NDArray[np.uint8]:
     return np.rint(pixels @ LUMA).astype(np.uint8) if pixels.shape[3:] == (3,) else pixels.reshape(pixels.shape[:3])
 
 
-def as_labels(array: NDArray[Any], name: str) -> NDArray[np.str_] | NDArray[np.int64]:
+def as_labels(array: NDArray[Any], name: str, rows: Sequence[int] = ()) -> NDArray[np.str_] | NDArray[np.int64]:
+    """Whole numbers or names. `rows` are the labels' places in their file, for messages."""
+
+    def require(is_fine: NDArray[np.bool_], fault: str) -> None:
+        if not is_fine.all():
+            index = int(is_fine.argmin())
+            raise InkdigitError(f"{name}, row {rows[index] if rows else index + 1:,}: the label is {fault}.")
+
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
-    elif array.ndim == 2 and array.dtype.kind in "biuf":  # one-hot
-        _require(((array == 1).sum(1) == 1) & ((array != 0).sum(1) == 1), name, "the label is not one-hot")
+    elif array.ndim == 2 and array.dtype.kind in "biuf":
+        require(((array == 1).sum(1) == 1) & ((array != 0).sum(1) == 1), "not one-hot")
         array = array.argmax(1)
     if array.ndim != 1:
         raise InkdigitError(f"{name} needs one label for each image, not {array.shape}.")
     if array.dtype.kind in "biuf":
-        _require(np.isfinite(array) & (array == np.floor(array * 1)), name, "the label is not a whole number")
+        require(np.isfinite(array) & (array == np.floor(array * 1)), "not a whole number")
         return array.astype(np.int64)
     if array.dtype.kind == "O":
-        _require(np.array([isinstance(x, str | int | np.integer) for x in array]), name, "the label is missing")
-    names = np.strings.strip(array.astype(str))
-    _require(names != "", name, "the label is empty")
-    return names
+        require(np.array([isinstance(x, str | int | np.integer) for x in array]), "missing")
+    names, places = np.unique(np.strings.strip(array.astype(str)), return_inverse=True)
+    require(names[places] != "", "empty")
+    # 7, 7.0 and 7.0e+00 are one class. Where any label is a name, or has a leading zero, all stay as written.
+    numbers = np.array([math.nan if re.match(r"0\d", text) else number_in(text) for text in names])
+    is_whole = np.array([number.is_integer() and abs(number) < 1e15 for number in numbers.tolist()], bool)
+    if not (is_whole | [bool(MISSING.fullmatch(text)) for text in names]).all():
+        return names[places]
+    require(is_whole[places], "missing")
+    return numbers[places].astype(np.int64)
 
 
-def _require(is_fine: NDArray[np.bool_], name: str, fault: str) -> None:
-    if not is_fine.all():
-        raise InkdigitError(f"{name}, row {int(is_fine.argmin()) + 1:,}: {fault}.")
+def number_in(text: str) -> float:
+    """With a decimal point or comma; NaN if it is none."""
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        return math.nan

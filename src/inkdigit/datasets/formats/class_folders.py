@@ -1,18 +1,19 @@
 """A folder for each class of ordinary pictures, with or without train/ and test/ above them."""
 
 import unicodedata
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from inkdigit.datasets.labelled import PART_WORDS, Labelled, Parts, Pictures
+from inkdigit.datasets.labelled import Labelled, Parts, Pictures, part_named
 from inkdigit.errors import InkdigitError
 from inkdigit.pictures.discovery import find_pictures
 
 
 def read_class_folders(root: Path) -> Parts:
     folders = _subfolders(root)
-    splits = {PART_WORDS[folder.name.lower()]: folder for folder in folders if folder.name.lower() in PART_WORDS}
+    splits = {part: folder for folder in folders if (part := part_named(folder.name))}
     if not any(map(_subfolders, splits.values())):  # a class may be called train
         return {"train": _read_part(root)}
     if stray := [path for path in find_pictures(root) if not any(map(path.is_relative_to, splits.values()))]:
@@ -23,16 +24,19 @@ def read_class_folders(root: Path) -> Parts:
 def _read_part(root: Path) -> Labelled:
     """Pictures in no folder at all have no labels, which is enough for predicting."""
     paths, folders = find_pictures(root), _subfolders(root)
-    pictures = Pictures([*paths], [*map(str, paths)])
+    names, known = [*map(str, paths)], set(paths)
+    others = [x for x in root.rglob("[!.]*") if x not in known and x.is_file()]
+    note = f"{len(others):,} files are no pictures and are left out, such as {others[0]}." if others else None
+    part = Labelled(str(root), Pictures([*paths], names), None, names=names, note=note)
     if not folders:
-        return Labelled(str(root), pictures, None)
+        return part
     if loose := [path for path in paths if path.parent == root]:
         raise InkdigitError(f"{loose[0]} has no class: move it into one of the folders beside it.")
     labels = [path.relative_to(root).parts[0] for path in paths]
     if empty := {folder.name for folder in folders} - set(labels):
         raise InkdigitError(f"{root / min(empty)} is an empty class: it holds no pictures.")
     # macOS spells an accent in a folder's name as two characters.
-    return Labelled(str(root), pictures, np.array([unicodedata.normalize("NFC", label) for label in labels]))
+    return replace(part, labels=np.array([unicodedata.normalize("NFC", label) for label in labels]))
 
 
 def _subfolders(root: Path) -> list[Path]:

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 import polars
 
-from inkdigit.datasets.formats.arrays import as_labels
-from inkdigit.datasets.formats.pixel_csv import LABEL_HEADINGS
+from inkdigit.datasets.formats.arrays import LABEL_HEADINGS, as_labels
 from inkdigit.datasets.labelled import Labelled, PartName, Parts, Pictures, part_named
 from inkdigit.errors import InkdigitError
 

@@ -1,10 +1,13 @@
 """A table of picture paths and their texts, such as labels.csv."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from inkdigit.datasets.formats.arrays import as_labels
 from inkdigit.datasets.labelled import PART_WORDS, Labelled, PartName, Parts, Pictures
 from inkdigit.errors import InkdigitError
 from inkdigit.pictures.sources import SUFFIXES
@@ -19,6 +22,7 @@ class Entry:
     """`cell` is the text as the table holds it, which in a workbook may be a number or a date."""
 
     place: str
+    row: int
     path: Path
     text: str
     cell: object
@@ -26,7 +30,7 @@ class Entry:
 
 
 def read_entries(table: Path) -> list[Entry]:
-    """Paths count from the table's folder. A column called split may say train, validation or test."""
+    """Paths count from the table's folder. A split column or the top folder may say train, validation or test."""
     rows = list(read_rows(table))
     first = next((index for index, row in enumerate(rows) if _columns(row) or _path_column(row) is not None), None)
     if first is None:
@@ -41,22 +45,23 @@ def read_entries(table: Path) -> list[Entry]:
 
 
 def read_picture_list(table: Path) -> Parts:
-    entries, parts = read_entries(table), Parts()
+    entries, parts, rows = read_entries(table), Parts(), dict[Path, int]()
+    for entry in entries:
+        if (first := rows.setdefault(entry.path.resolve(), entry.row)) != entry.row:
+            raise InkdigitError(f"{entry.place}: {entry.path} is also in row {first:,}.")
     for part in dict.fromkeys(entry.part for entry in entries):
         own = [entry for entry in entries if entry.part == part]
-        if blank := [entry for entry in own if not entry.text]:
-            raise InkdigitError(f"{blank[0].place}: the text is empty.")
         pictures = Pictures([entry.path for entry in own], [f"{entry.place}: {entry.path}" for entry in own])
-        parts[part] = Labelled(str(table), pictures, np.array([entry.text for entry in own]))
+        labels = as_labels(np.array([entry.text for entry in own]), str(table), [entry.row for entry in own])
+        parts[part] = Labelled(str(table), pictures, labels, names=[str(entry.path) for entry in own])
     if not parts:
         raise InkdigitError(f"{table} lists no pictures.")
     return parts
 
 
-def locate(name: str, table: Path, place: str) -> Path:
-    """Beside the table, or where it was typed from: the current folder, or one above the table."""
+def locate(name: str, folders: Iterable[Path], place: str) -> Path:
+    """In the first of the folders that has it, with either kind of slash."""
     spellings = dict.fromkeys((name, name.replace("\\", "/")))
-    folders = (table.parent, Path(), *table.absolute().parents)
     if found := next((folder / x for folder in folders for x in spellings if (folder / x).is_file()), None):
         return found
     raise InkdigitError(f"{place}: there is no file {name!r}.")
@@ -76,8 +81,10 @@ def _entry(table: Path, row: Row, columns: tuple[int, int], split: int | None, w
     place, texts = f"{table}, row {row.number:,}", row.texts + [""] * width
     if any(texts[width:]):
         raise InkdigitError(f"{place} has more than {width} values. Put a text that holds a comma in double quotes.")
-    part = PART_WORDS.get((texts[split].lower() if split is not None else "") or "train")
+    top = re.split(r"[/\\]", texts[columns[0]].lower().removeprefix("./"))[0]
+    stated = texts[split].lower() if split is not None else ""
+    part = PART_WORDS.get(stated) if stated else PART_WORDS.get(top, "train")
     if part is None:
         raise InkdigitError(f"{place}: the split must be train, validation or test.")
     cell = row.cells[columns[1]] if columns[1] < len(row.cells) else None
-    return Entry(place, locate(texts[columns[0]], table, place), texts[columns[1]], cell, part)
+    return Entry(place, row.number, locate(texts[columns[0]], [table.parent], place), texts[columns[1]], cell, part)

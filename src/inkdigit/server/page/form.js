@@ -5,7 +5,7 @@ import { readAsForm } from "./review.js";
 import { saveForms, work } from "./store.js";
 
 const SMALLEST_BOX = 8;
-const INPUTS = ["name", "pattern", "lowest", "highest", "box", "allowed"];
+const INPUTS = ["name", "pattern", "lowest", "highest", "box", "allowed", "decimals"];
 
 const candidates = () => work.sheets.filter((sheet) => sheet.preview);
 const reference = () => candidates().find((sheet) => pageName(sheet) === work.draft.reference) ?? candidates()[0];
@@ -61,12 +61,13 @@ function addField(box) {
 
 // With the keys and values of form.toml.
 function markedForm() {
-  const fields = work.draft.fields.map(({ name, pattern, lowest, highest, allowed = "", unique, ...field }) => ({
+  const fields = work.draft.fields.map(({ name, pattern, lowest, highest, allowed = "", decimals, unique, ...field }) => ({
     name: name.trim(),
     box: boxOf(field),
     pattern: pattern || undefined,
     range: lowest || highest ? [Number(lowest || 0), Number(highest || 1e15)] : undefined,
-    allowed: allowed.trim() ? allowed.trim().split(/,?\s+|;\s*/) : undefined,
+    allowed: allowed.trim() ? allowed.trim().split(/^[^\s;]*,[^\s;]*,[^\s;]*$/.test(allowed.trim()) ? "," : /,?\s+|;\s*/) : undefined,
+    decimals: Number(decimals) || undefined,
     unique: unique || undefined,
   }));
   return { file: reference().file, page: reference().page, fields };

@@ -96,19 +96,25 @@ function duplicates() {
   return new Set([...groups.values()].filter((group) => group.length > 1).flat());
 }
 
+function outOfRange(value) {
+  const range = work.form?.fields.find((field) => field.name === value.name)?.range;
+  const number = Number(value.reviewed.replace(",", "."));
+  return range && value.reviewed && !(number >= range[0] && number <= range[1]) ? `outside ${range.join(" to ")}` : null;
+}
+
 function showSummary() {
   const repeated = duplicates();
   const values = allValues();
   let left = 0;
   for (const { sheet, value } of values) {
-    const reason = repeated.has(value) ? "duplicate" : isReviewed(value) ? null : value.reason;
+    const reason = repeated.has(value) ? "duplicate" : isReviewed(value) ? outOfRange(value) : value.reason;
     left += Boolean(reason);
     if (!rows.has(value)) continue;
     const state = reason ?? (isReviewed(value) ? "checked" : value.status === "empty" ? "blank" : `${percent(value.confidence)} sure`);
     rows.get(value).className = reason ? "unsure" : isReviewed(value) ? "reviewed" : "";
     rows.get(value).lastChild.textContent = [work.form && value.name, state, pageName(sheet)].filter(Boolean).join(" · ");
   }
-  const totals = `${count(work.sheets.length, "page")}, ${count(values.length, "value")}, ${left} to check`;
+  const totals = `${count(work.sheets.length, "page")}${work.form ? " read as your form" : ""}, ${count(values.length, "value")}, ${left} to check`;
   byId("summary").textContent = lots ? `Reading… ${totals}` : work.sheets.length ? totals : "";
   byId("downloads").hidden = lots > 0 || !work.files.length;
 }

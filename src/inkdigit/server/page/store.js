@@ -36,7 +36,7 @@ async function change(name, edit) {
 }
 
 export async function restore() {
-  if (!(await isOnlyTab)) return;
+  if (!(await isOnlyTab)) throw new Error("This page is open in another tab, which holds your pictures and corrections.");
   const all = async (name) => settled((await database).transaction(name).objectStore(name).getAll());
   Object.assign(work, { files: await all("files"), sheets: await all("sheets") }, ...(await all("forms")));
 }

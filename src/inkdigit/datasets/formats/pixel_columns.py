@@ -1,0 +1,77 @@
+"""Which columns of a CSV are the pixels, the label and the row's name."""
+
+import math
+import re
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from inkdigit.datasets.formats.arrays import LABEL_HEADINGS, number_in
+from inkdigit.errors import InkdigitError
+from inkdigit.tables import Row, read_rows, separator_of
+
+FEWEST_PIXELS = 16
+SAMPLE_ROWS = 200
+ID_HEADING = re.compile(r"|(.*[_ ]|image|row)?id|index|unnamed: 0|file.?name|file|path|name")
+
+
+@dataclass(frozen=True)
+class Columns:
+    first_row: int
+    used: int
+    width: int  # with any empty columns at the end
+    pixels: list[int]
+    label: int | None
+    name: int | None = None
+
+
+def holds_pixels(path: Path) -> bool:
+    return any(_count_numbers(row) >= FEWEST_PIXELS for row in islice(read_rows(path), 12))
+
+
+def find_columns(path: Path) -> Columns:
+    rows = list(islice(read_rows(path), 14))
+    # What comes before the first long row is a title, unless it looks like the remains of an image.
+    full = next(index for index, row in enumerate(rows) if sum(map(bool, row.texts)) >= FEWEST_PIXELS)
+    start = next((index for index in range(full) if _count_numbers(rows[index]) > 2), full)
+    headings = [text.lower() for text in rows[full].texts]
+    used = max(index for index, text in enumerate(headings) if text) + 1
+    steps = np.diff([number_in(text) for text in headings[1 : used - 1]])
+    label, names, pixels = None, [], list(range(used))
+    if np.isnan(steps).all() or (steps == 1).all():  # pandas names columns by counting
+        label = next((index for index, heading in enumerate(headings) if heading in LABEL_HEADINGS), None)
+        names = [index for index in pixels if ID_HEADING.fullmatch(headings[index])]
+        pixels, start = [index for index in pixels if index != label and index not in names], full + 1
+    if start == len(rows):
+        raise InkdigitError(f"{path} holds no images.")
+    if label is None and _is_square(len(pixels) - 1):
+        label = pixels.pop(_unnamed_label(path, pixels))
+    if not _is_square(len(pixels)):
+        raise InkdigitError(f"{path}, row {rows[start].number}: {len(pixels):,} pixels do not make a square image.")
+    if start > full:  # sorting columns by name puts pixel10 before pixel2
+        pixels.sort(key=lambda index: [int(number) for number in re.findall("[0-9]{1,9}", headings[index])])
+    return Columns(rows[start].number, used, len(rows[full].cells), pixels, label, max(names, default=None))
+
+
+def _unnamed_label(path: Path, columns: list[int]) -> int:
+    """The first or the last: whichever is less like the pixel beside it, over the whole file."""
+    separator, step = separator_of(path), max(path.stat().st_size // (3 * len(columns) * SAMPLE_ROWS), 1)
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        rows = [cells for line in islice(file, 1, None, step) if len(cells := line.split(separator)) > columns[-1]]
+    ends = np.array(
+        [[number_in(row[columns[place]].strip('"\n')) for place in (0, 1, -1, -2)] for row in rows]
+    ).reshape(-1, 4)
+    gaps = (
+        np.nan_to_num(np.abs(ends[:, ::2] - ends[:, 1::2]), nan=256).clip(0, 256).sum(0)
+    )  # a name is unlike any pixel
+    return -1 if gaps[1] > gaps[0] else 0
+
+
+def _count_numbers(row: Row) -> int:
+    return sum(math.isfinite(number_in(text)) for text in row.texts)
+
+
+def _is_square(count: int) -> bool:
+    return math.isqrt(count) ** 2 == count
