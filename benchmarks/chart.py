@@ -22,7 +22,7 @@ def load(part: str) -> dict[str, list[dict[str, float]]]:
 
 
 def main() -> None:
-    results = load("fast") | load("standard") | load("deep") | load("deep-long")
+    results = load("fast") | load("standard") | load("deep")
     further_seeds = load("ensemble")
     figure = Figure((7.5, 4.4), layout="constrained")
     axes = figure.add_subplot(

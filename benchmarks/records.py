@@ -26,10 +26,10 @@ class Part:
         self.folder, self.peer_python, self.results = FOLDER / name, peer_python, {}
         shutil.rmtree(self.folder, ignore_errors=True)  # nothing is kept from an earlier training
 
-    def ours(self, recipe: str, seed: int, data: object = "mnist") -> Path:
+    def ours(self, recipe: str, seed: int, data: object = "mnist", *settings: str) -> Path:
         out = self.folder / f"{recipe}-{seed}"
         options = ("--seed", seed, "--data", data, "--out", out, "--device", "cpu", "--json")
-        self._keep(recipe, INKDIGIT, "train", recipe, *options)
+        self._keep(recipe, INKDIGIT, "train", recipe, *options, *settings)
         return out
 
     def peer(self, name: str, data: Path, *arguments: object) -> None:
@@ -100,9 +100,9 @@ def ensemble(part: Part) -> None:
     print(f"best, seeds 0 to 4 as an ensemble: {result['accuracy']:.2%}")
 
 
-def classic(recipe: str, part: Part) -> None:
-    part.ours(recipe, 0)
-    part.peer(f"TensorFlow, {recipe}", MNIST, recipe)
+def classic(recipe: str, steps: int, part: Part) -> None:
+    part.ours(recipe, 0, "mnist", "--set", f"steps={steps}")
+    part.peer(f"TensorFlow, {recipe}", MNIST, recipe, steps)
     part.compare(recipe, f"TensorFlow, {recipe}")
 
 
@@ -119,8 +119,8 @@ PARTS = {
     "fast": fast,
     "standard": standard,
     "ensemble": ensemble,
-    "deep": lambda part: classic("deep", part),
-    "deep-long": lambda part: classic("deep-long", part),
+    "deep": lambda part: classic("deep", 1001, part),
+    "deep-long": lambda part: classic("deep-long", 1719, part),  # two of its ten epochs; every step costs the same
     "fashion": fashion,
 }
 

@@ -1,6 +1,6 @@
 """The `deep` and `deep-long` recipes as a TensorFlow graph, run by a session as the tutorials do.
 
-python tensorflow_deep.py FOLDER deep|deep-long
+python tensorflow_deep.py FOLDER deep|deep-long STEPS
 """
 
 import json
@@ -12,8 +12,8 @@ import tensorflow.compat.v1 as tf
 
 from idx_files import load
 
-# dropout, rate, batch, steps
-RECIPES = {"deep": (0.5, 1e-3, 50, 1001), "deep-long": (0.3, 1e-4, 64, 8594)}
+# dropout, rate, batch
+RECIPES = {"deep": (0.5, 1e-3, 50), "deep-long": (0.3, 1e-4, 64)}
 VALIDATION = 5_000
 
 
@@ -34,7 +34,7 @@ def network(images: tf.Tensor, dropout: tf.Tensor) -> tf.Tensor:
 
 def main() -> None:
     (images, labels), (test_images, test_labels) = (load(sys.argv[1], part) for part in ("train", "t10k"))
-    share, rate, batch, steps = RECIPES[sys.argv[2]]
+    (share, rate, batch), steps = RECIPES[sys.argv[2]], int(sys.argv[3])
     tf.disable_eager_execution()
     tf.set_random_seed(0)
     inputs, truths = tf.placeholder(tf.float32, (None, 28, 28)), tf.placeholder(tf.int64, (None,))

@@ -60,7 +60,9 @@ def on_this_machine(jobs: list[Job], datasets: Datasets, device: str) -> Iterato
 
     workers = local_workers(len(jobs), device)
     threads = usable_cores() // workers
-    pool = loky.ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(_to_send(datasets),), timeout=30)
+    pool = loky.ProcessPoolExecutor(
+        workers, initializer=_start_worker, initargs=(_to_send(datasets), os.getpid()), timeout=30
+    )
     try:
         pending = {
             pool.submit(_train, job.folder.parent.name, job.recipe, job.seed, device, threads): job for job in jobs
@@ -105,10 +107,11 @@ def _to_send(datasets: Datasets) -> Datasets:
     return {size: data for size, data in datasets.items() if data.name != mnist.NAME}
 
 
-def _start_worker(datasets: Datasets) -> None:
+def _start_worker(datasets: Datasets, parent: int) -> None:
     _datasets.update(datasets)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the parent ends its workers
-    threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
+    if os.name == "posix":  # on Windows a launcher may stand between the two
+        threading.Thread(target=_end_with_parent, args=(parent,), daemon=True).start()
 
 
 def _end_with_parent(parent: int) -> None:
