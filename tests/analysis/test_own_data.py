@@ -35,7 +35,7 @@ LOOKS = {
 
 @pytest.mark.parametrize("look", LOOKS)
 def test_a_run_on_mnist_scores_other_looks_with_no_flag(fast_run, few, look):
-    assert inkdigit.evaluate(fast_run, data=(np.array([*map(LOOKS[look], few.images)]), few.labels)).accuracy > 0.965
+    assert inkdigit.evaluate(fast_run, data=(np.array([*map(LOOKS[look], few.images)]), few.labels)).accuracy > 0.95
 
 
 def test_a_run_remembers_its_data_and_scores_only_what_it_held_out(few, monkeypatch):

@@ -67,7 +67,8 @@ def test_bad_options_are_refused_before_any_reading(refusal, scans, arguments, m
 
 def test_the_core_install_reads_standard_input_and_prints_any_name_on_any_console(scans):
     script = (
-        "import sys; from inkdigit.errors import TRAIN_EXTRA as x; sys.modules.update(dict.fromkeys(x - {'pydantic'}));"
+        "import sys; from inkdigit.errors import EXTRAS as x;"
+        "sys.modules.update(dict.fromkeys(set(' '.join(x.values()).split()) - {'pydantic'}));"
     )
     command = [sys.executable, "-c", script + "from inkdigit.cli import main; main()", "read", "-", str(scans / "b")]
     result = subprocess.run(
@@ -85,7 +86,7 @@ def test_an_overlay_that_cannot_be_written_costs_no_reading(cli, scans):
 
 
 def test_the_examples_read_as_the_readme_says():
-    readings = inkdigit.read_pages(*inkdigit.find_pictures(EXAMPLES))
+    readings = inkdigit.read_pages(*inkdigit.find_pictures(EXAMPLES / "*.*"))
     assert {Path(reading.file).name: reading.text for reading in readings} == {
         "amount.jpg": "1.250",
         "drawing.png": "7",

@@ -128,9 +128,11 @@ def test_size_and_queue_are_checked_before_the_body_comes(server, client):
     with begin_upload(server, MAX_BODY_BYTES + 1) as connection:
         assert b" 413 " in connection.recv(100)
     with ExitStack() as waiting:
-        for _ in range(MAX_REQUESTS + 5):
+        statuses = []
+        for _ in range(MAX_REQUESTS + 2):
             waiting.enter_context(begin_upload(server, 10))
-        assert any(client.post("/v1/read", content=PICTURE).status_code == 429 for _ in range(50))
+            statuses.append(client.post("/v1/read", content=b"x").status_code)
+        assert (statuses[MAX_REQUESTS // 2], statuses[-1]) == (422, 429)
         assert client.get("/health").status_code == 200
     assert any(client.post("/v1/read", content=PICTURE).status_code == 200 for _ in range(50))
 

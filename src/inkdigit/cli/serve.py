@@ -32,7 +32,7 @@ def serve(
     if wrong := [origin for origin in origins if not re.fullmatch(r"[a-z-]+://[^/*]+", origin)]:
         raise inkdigit.InkdigitError(f"An origin looks like http://localhost:3000, not {wrong[0]}.")
     tune_for_reading()
-    logging.getLogger("python_multipart.multipart").disabled = True  # it would quote a damaged upload
+    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # it would quote a damaged upload
     import uvicorn
 
     from inkdigit.analysis.models import open_classifier
