@@ -1,4 +1,5 @@
 import signal
+import sys
 
 import pytest
 import torch
@@ -9,6 +10,8 @@ from inkdigit.recipes.shapes import plan_for_task
 from inkdigit.training.devices import CPU, repeatable
 from inkdigit.training.network import build_network
 from inkdigit.training.replicas import replicated
+
+pytestmark = pytest.mark.skipif(sys.platform == "darwin", reason="macOS trains one copy")
 
 
 @pytest.fixture(autouse=True)

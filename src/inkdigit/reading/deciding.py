@@ -8,7 +8,7 @@ import numpy as np
 
 from inkdigit.reading.contract import STRUCK
 from inkdigit.reading.ctc import likely_texts
-from inkdigit.reading.glyphs import SURE
+from inkdigit.reading.glyphs import SURE, Glyphs
 from inkdigit.reading.grouping import Span
 from inkdigit.reading.layout import Stretch
 from inkdigit.reading.patterns import Pattern
@@ -19,6 +19,8 @@ MISFIT_PRIOR = 0.25  # how much less likely a text is taken to be if it breaks t
 LEAST_FIT = 0.1  # below this, the writing is reported as it stands
 MARK_SHARPNESS = 2  # marks are surer than the softened frames say
 NEEDED_WHEN_WEAK = 0.85  # the chance of a number, where the finder barely saw a glyph
+SURELY_STRUCK, SEEN = 0.7, 0.6  # the recogniser's chance and the finder's score that make a crossing-out
+LONE_BY_RECOGNIZER, LONE_BY_FINDER = 0.55, 0.7
 
 # Logistic regression on the evidence, as benchmarks/calibrate.py fits it.
 WEIGHTS, BIAS = (0.79, 0.68), 1.15
@@ -54,12 +56,9 @@ def decide(stretch: Stretch, views: list[View], span: Span, pattern: Pattern | N
     heard = _averaged(views, span, None)
     said = weighed(heard, glyphs, company)
     chances = by_number(said)
-    struck = sum(p for text, p in heard.items() if STRUCK in text)
     score = float(glyphs.scores.max(initial=0))
-    is_struck = struck > 0.7 and score > 0.6
-    # The less sure the finder is that anything is there, the surer the recogniser must be that it is a number.
-    needed = np.interp(0 if span.touches_letters else score, (0.5, 0.9), (NEEDED_WHEN_WEAK, 0.5))
-    if sum(chances.values()) <= needed * sum(said.values()) and not is_struck:
+    is_struck = sum(p for text, p in heard.items() if STRUCK in text) > SURELY_STRUCK and score > SEEN
+    if not (is_struck or _is_number(said, 0 if span.touches_letters else score)):
         return None
 
     objection = CROSSED_OUT if is_struck else TOUCHES_LETTERS if span.touches_letters else None
@@ -74,13 +73,24 @@ def decide(stretch: Stretch, views: list[View], span: Span, pattern: Pattern | N
     ranked = dict(sorted(chances.items(), key=lambda item: -item[1]))
     text = next(iter(ranked), "")
     alike = [p for other, p in support.items() if digits_of(other) == digits_of(text)]
-    belief = float(np.mean(glyphs.scores * glyphs.is_digit)) if len(glyphs) else 0
-    if len(text) == 1 and sum(alike) < 0.55 and belief < 0.7 and not is_struck:
-        return None  # a lone digit that neither network believes in
+    if len(text) == 1 and not is_struck and not _is_believed(sum(alike), glyphs):
+        return None
     # The priors choose the text, but they cannot make it surer than the recogniser is that these are digits at all.
     foreign = sum(p for other, p in heard.items() if FOREIGN.search(other))
     marks = support.get(text, 0) ** MARK_SHARPNESS / (sum(p**MARK_SHARPNESS for p in alike) or 1)
     return Decision(span, ranked, _evidence(support, text, foreign), marks, objection)
+
+
+def _is_number(said: Chances, score: float) -> bool:
+    """The less sure the finder is that anything is there, the surer the recogniser must be that it is a number."""
+    needed = np.interp(score, (0.5, 0.9), (NEEDED_WHEN_WEAK, 0.5))
+    return bool(sum(by_number(said).values()) > needed * sum(said.values()))
+
+
+def _is_believed(chance: float, glyphs: Glyphs) -> bool:
+    """A lone digit needs one of the two networks to believe in it."""
+    finder = float(np.mean(glyphs.scores * glyphs.is_digit)) if len(glyphs) else 0
+    return chance >= LONE_BY_RECOGNIZER or finder >= LONE_BY_FINDER
 
 
 def _averaged(views: list[View], span: Span, pattern: Pattern | None) -> Chances:

@@ -25,6 +25,11 @@ def check_output(out: Path, resume: bool, overwrite: bool) -> None:
 def check_replaceable(out: Path, overwrite: bool) -> None:
     if out.exists() and not overwrite:
         raise InkdigitError(f"{out} already exists. Choose another name, or replace it with --overwrite.")
+    if out.exists():
+        try:
+            out.open("r+b").close()  # Windows locks a file that a program has open
+        except OSError as error:
+            raise InkdigitError(f"Cannot replace {out}: {error.strerror}. Is it open in another program?") from None
     # Excel and LibreOffice keep these beside a file that they have open.
     if locks := [x for name in (f"~${out.name}", f".~lock.{out.name}#") if (x := out.with_name(name)).exists()]:
         raise InkdigitError(f"{out} is open in a spreadsheet program. Close it, or if it is not, delete {locks[0]}.")

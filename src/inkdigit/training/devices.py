@@ -23,6 +23,12 @@ def choose_device(name: str = "auto") -> torch.device:
     return torch.device(present[0] if name == "auto" else name)
 
 
+def set_threads(count: int) -> None:
+    """Only if it is a change: macOS's builds of PyTorch cope badly with one once work has begun."""
+    if count != torch.get_num_threads():
+        torch.set_num_threads(count)
+
+
 def random_state(device: torch.device) -> Tensor:
     """The state of the generator that dropout and augmentation draw from on this device."""
     return torch.get_rng_state() if device.type == "cpu" else torch.get_device_module(device).get_rng_state(device)
@@ -40,11 +46,11 @@ def repeatable(device: torch.device, seed: int, threads: int) -> Iterator[None]:
     """Compute from `seed` with a fixed order of additions, and leave the caller's PyTorch settings as they were."""
     earlier_threads, earlier_states = torch.get_num_threads(), [(d, random_state(d)) for d in (CPU, device)]
     torch.manual_seed(seed)
-    torch.set_num_threads(threads)
+    set_threads(threads)
     try:
         with torch.enable_grad(), torch.backends.cudnn.flags(enabled=True, deterministic=True):
             yield
     finally:
-        torch.set_num_threads(earlier_threads)
+        set_threads(earlier_threads)
         for owner, state in earlier_states:
             set_random_state(owner, state)

@@ -4,6 +4,7 @@ A small network's layers are over too soon to be worth spreading across cores on
 """
 
 import copy
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from torch import Tensor, nn
 
 from inkdigit.recipes.plan import PlannedLayer, values_in_batch
 from inkdigit.recipes.recipe import Recipe
+from inkdigit.training.devices import set_threads
 
 SMALLEST_PART = 64  # images; each part has its own batch-norm statistics
 MOST_VALUES = 6_000_000  # in a batch's layer outputs; larger layers spread well by themselves
@@ -69,16 +71,16 @@ class Replicas:
 def replicated(
     network: nn.Module, recipe: Recipe, plan: list[PlannedLayer], device: torch.device
 ) -> Iterator[Replicas]:
-    """Shares PyTorch's threads among as many copies as suit the recipe."""
+    """Shares PyTorch's threads among as many copies as suit the recipe. On macOS they cannot be shared out anew."""
     threads = torch.get_num_threads()
     # Dropout draws from one generator, in whatever order the threads reach it, so a seed would not decide the run.
     has_dropout = any(isinstance(module, nn.Dropout) and module.p for module in network.modules())
-    suits = device.type == "cpu" and recipe.task == "classify" and not has_dropout
+    suits = device.type == "cpu" and recipe.task == "classify" and not has_dropout and sys.platform != "darwin"
     is_small = values_in_batch(plan, recipe.batch) <= MOST_VALUES
     count = max(min(threads, recipe.batch // SMALLEST_PART), 1) if suits and is_small else 1
-    torch.set_num_threads(threads // count)
+    set_threads(threads // count)
     try:
         with ThreadPoolExecutor(count) as pool:
             yield Replicas(network, count, pool)
     finally:
-        torch.set_num_threads(threads)
+        set_threads(threads)

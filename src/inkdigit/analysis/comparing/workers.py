@@ -23,7 +23,7 @@ from inkdigit.machine import usable_cores
 from inkdigit.recipes.library import resolved_text
 from inkdigit.recipes.recipe import Recipe
 from inkdigit.recipes.shapes import plan_for_task
-from inkdigit.training.devices import choose_device
+from inkdigit.training.devices import choose_device, set_threads
 from inkdigit.training.trainer import DivergedError, train
 
 Files = dict[str, bytes]
@@ -125,7 +125,7 @@ def _train(
 ) -> Files:
     data = (_datasets if datasets is None else datasets).get(recipe.image_size)
     with _ONE_AT_A_TIME, tempfile.TemporaryDirectory(prefix="inkdigit-") as work:
-        torch.set_num_threads(threads or torch.get_num_threads())
+        set_threads(threads or torch.get_num_threads())
         (source := Path(work, f"{name}.toml")).write_text(resolved_text(recipe), encoding="utf-8")
         with suppress(DivergedError):
             train(source, data=data, out=Path(work, "run"), seed=seed, device=device)
