@@ -22,11 +22,12 @@ from inkdigit.sheets.second_opinion import with_second_opinion
 
 WIDEST_GAP, GAP_BETWEEN_NUMBERS = 0.3, 1.6  # in heights of the writing
 EMPTY_CELL = 1.25  # a gap of this many cells
+DARKENING = 0.7  # a power of the ink, which keeps the light parts of a stroke
 NEAREST_ALLOWED = 12
 MISFIT_PRIOR = 0.02  # how much less likely a text is taken to be if it breaks a rule
 UNLISTED_PRIOR = 1e-4  # the same for one off the list, but only in choosing the value to offer, not in judging it
 LIKELY_STRUCK, LONGEST_STROKE = 0.3, 1.45  # a probability, and heights of a digit
-OK_CONFIDENCE = 0.94
+OK_CONFIDENCE = 0.95
 TOSS_UP = 0.5  # a rule may settle a doubt unasked only if what fits is at least this likely beside the best reading
 
 
@@ -44,7 +45,7 @@ def compact(ink: Floats) -> tuple[Gray, int]:
     places = np.arange(columns[0], columns[-1] + 1)
     since_ink = places - columns[np.searchsorted(columns, places, "right") - 1]
     closed = np.pad(ink[:, places[since_ink <= WIDEST_GAP * height]], max(height // 2, 16))
-    return np.rint(255 - 235 * closed).astype(np.uint8), int(since_ink.max())
+    return np.rint(255 - 235 * closed**DARKENING).astype(np.uint8), int(since_ink.max())
 
 
 def read_value(ink: Floats, field: Field, cell_width: int | None, reader: Reader) -> Verdict:
@@ -116,7 +117,7 @@ def _judge(heard: Chances, glyphs: Glyphs, field: Field) -> Verdict:
             is_unlisted = bool(objection and field.allowed)
             offers[key] += p * MISFIT_PRIOR ** (objection not in (None, NOT_LISTED)) * UNLISTED_PRIOR**is_unlisted
             support[key] += 0 if is_foreign else p
-    if not offers or sum(p for text, p in said.items() if tidy(text)) < 0.2:
+    if not offers or sum(p for text, p in said.items() if tidy(text)) < 0.2 * sum(said.values()):
         return Verdict("", 0, HARD_TO_READ)
     key = max(offers, key=offers.__getitem__)
     text, written = spellings[key], spellings[max(support, key=support.__getitem__)]
