@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from inkdigit.classifying.classifier import Classifier, Framing, Origin
 from inkdigit.datasets import mnist
 from inkdigit.datasets.dataset import Dataset
-from inkdigit.datasets.names import ARRAYS, Data, data_name, is_mnist
+from inkdigit.datasets.names import ARRAYS, Data, data_name, is_mnist, reloadable
 from inkdigit.errors import InkdigitError
 
 NUMBERED = ("fashion-mnist", "kmnist")  # their classes have names, and in most files only their numbers
@@ -71,6 +71,4 @@ def _remembered(origins: set[Origin]) -> str:
         raise InkdigitError(f"The runs were trained on {' and '.join(names)}. Choose with --data.")
     if names == [""]:
         raise InkdigitError("The model does not say which data it was trained on. Name some with --data.")
-    if names == [ARRAYS]:
-        raise InkdigitError("The run was trained on arrays, which it does not keep. Give them as data.")
-    return names[0]
+    return reloadable(names[0], "The run")

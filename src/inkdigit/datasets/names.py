@@ -4,6 +4,7 @@ import os
 from typing import TYPE_CHECKING, Union
 
 from inkdigit.datasets import mnist
+from inkdigit.errors import InkdigitError
 
 if TYPE_CHECKING:
     from inkdigit.datasets.dataset import Dataset
@@ -21,6 +22,13 @@ def data_name(data: object) -> str:
     if not isinstance(data, str | os.PathLike):
         return ARRAYS
     return data if isinstance(data, str) and data in (mnist.NAME, *DOWNLOADED) else os.path.abspath(data)  # noqa: PTH100
+
+
+def reloadable(name: str, run: object) -> str:
+    """The name of a run's data, provided that it can be loaded again by it."""
+    if name == ARRAYS:
+        raise InkdigitError(f"{run} was trained on arrays, which it does not keep. Give them as data.")
+    return name
 
 
 def is_mnist(data: object) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from inkdigit.datasets.names import ARRAYS, Data
+from inkdigit.datasets.names import Data, reloadable
 from inkdigit.errors import InkdigitError, describe_os_error
 from inkdigit.files import write_whole
 from inkdigit.recipes.library import ADAPTING, DEFAULT_RECIPE, RecipeSource, load_recipe, resolved_text
@@ -136,9 +136,7 @@ def _choose_recipe(
 
 
 def _remembered_data(run: Run) -> str | None:
-    if run.record.data == ARRAYS:
-        raise InkdigitError(f"{run.path} was trained on arrays, which it does not keep. Give them again as data.")
-    return run.record.data if run.record.data_digest else None
+    return reloadable(run.record.data, run.path) if run.record.data_digest else None
 
 
 def _new_record(name: str, seed: int, task: Task, device: torch.device, start_from: object) -> RunRecord:

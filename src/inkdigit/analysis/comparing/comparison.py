@@ -15,7 +15,7 @@ from inkdigit.analysis.comparing.workers import Datasets, Job
 from inkdigit.analysis.reporting.report import write_comparison_report
 from inkdigit.datasets import mnist
 from inkdigit.datasets.loading import load_data
-from inkdigit.datasets.names import ARRAYS, Data, data_name
+from inkdigit.datasets.names import ARRAYS, Data, data_name, reloadable
 from inkdigit.errors import InkdigitError, describe_os_error
 from inkdigit.machine import quoted
 from inkdigit.training.runs import WEIGHTS, Run
@@ -93,9 +93,8 @@ def compare(
 def _datasets(entrants: Entrants, data: Data | None) -> Datasets:
     """By default that of the finished runs, or else MNIST. All must share it, or their scores would not compare."""
     given = [run for runs in entrants.given.values() for run in runs]
-    if data is None and given and given[0].record.data == ARRAYS:
-        raise InkdigitError(f"{given[0].path} was trained on arrays, which it does not keep. Give them as data.")
-    data = data if data is not None else given[0].record.data if given else mnist.NAME
+    if data is None:
+        data = reloadable(given[0].record.data, given[0].path) if given else mnist.NAME
     datasets = {size: load_data(data, size) for size in {variant.recipe.image_size for variant in entrants.variants}}
     for run in given:
         if run.record.data_digest != (dataset := datasets[run.recipe.image_size]).digest:

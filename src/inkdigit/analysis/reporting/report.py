@@ -14,7 +14,7 @@ from inkdigit.analysis.reporting.sections import Section, house_style, inline, r
 from inkdigit.datasets import mnist
 from inkdigit.datasets.dataset import Dataset
 from inkdigit.datasets.loading import load_data
-from inkdigit.datasets.names import ARRAYS, Data
+from inkdigit.datasets.names import Data, reloadable
 from inkdigit.errors import InkdigitError
 from inkdigit.files import write_whole
 from inkdigit.machine import quoted
@@ -29,9 +29,7 @@ def report(run: Run | str | os.PathLike[str], *, data: Data | None = None) -> Pa
     """Write report.html, figures/ and tables/ into a run's folder. A run trained on arrays needs them as `data`."""
     run = Run.open(run)
     record, classifier = run.record, RunClassifier(run, "cpu")
-    if data is None and record.data == ARRAYS:
-        raise InkdigitError(f"{run.path} was trained on arrays, which it does not keep. Give them as data.")
-    dataset = load_data(record.data if data is None else data, record.image_size)
+    dataset = load_data(reloadable(record.data, run.path) if data is None else data, record.image_size)
     if record.data != mnist.NAME and dataset.digest != record.data_digest:
         raise InkdigitError(f"{dataset.name} is not the data that {run.path} was trained on, or has changed.")
     if record.test_accuracy is None:
