@@ -1,5 +1,6 @@
 """Read handwritten numbers, and train the networks that do it. Each name loads its libraries on first use."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -28,6 +29,9 @@ if TYPE_CHECKING:
     from inkdigit.sheets.stack import Stack, read_stack
     from inkdigit.training.runs import Run
     from inkdigit.training.trainer import DivergedError, train
+
+# Or ONNX Runtime would report each use to its maker. It reads this when it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 _HOMES = {
     "analysis.comparing.comparison": ("compare",),

@@ -4,8 +4,6 @@ import os
 from pathlib import Path
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
 from inkdigit.analysis.models import RunSources, open_classifier
 from inkdigit.classifying.exported import ExportedClassifier, metadata_of
@@ -15,21 +13,11 @@ from inkdigit.errors import InkdigitError
 from inkdigit.files import refuse_existing, write_whole
 from inkdigit.pictures.ink import resized
 from inkdigit.training.classifier import RunClassifier
-from inkdigit.training.export import to_onnx
+from inkdigit.training.devices import CPU
+from inkdigit.training.graph import Graph
 
 CHECKED_IMAGES = 101
 TOLERANCE = 1e-3  # of a probability
-
-
-class _MeanProbabilities(nn.Module):
-    def __init__(self, members: list[RunClassifier]) -> None:
-        super().__init__()
-        self.networks = nn.ModuleList(member.network for member in members)
-        self.temperatures = [member.temperature for member in members]
-
-    def forward(self, images: Tensor) -> Tensor:
-        pairs = zip(self.networks, self.temperatures, strict=True)
-        return torch.stack([(network(images) / temperature).softmax(1) for network, temperature in pairs]).mean(0)
 
 
 def export(run: RunSources, out: str | os.PathLike[str]) -> float:
@@ -48,11 +36,14 @@ def export(run: RunSources, out: str | os.PathLike[str]) -> float:
     # The path of a user's own data would tell whoever gets the file about their folders.
     data = min(names) if len(names) == 1 and names <= {mnist.NAME, *DOWNLOADED} else ""
     height, width = classifier.framing.size
-    module, example = _MeanProbabilities(members).eval(), torch.zeros(2, 1, height, width)
-    content = to_onnx(module, example, {0: "batch"}, metadata_of(classifier, data), "probabilities")
+    graph = Graph()
+    graph.apply("Mean", *(graph.apply("Softmax", x.add_logits(graph, f"run{n}.")) for n, x in enumerate(members, 1)))
+    given, gives = ("batch", 1, height, width), ("batch", len(classifier.classes))
+    content = graph.to_bytes(given, "probabilities", gives, metadata_of(classifier, data))
 
     images = np.array([resized(x, width, height) for x in mnist.load_mnist_test().images[:CHECKED_IMAGES]], np.uint8)
-    exported, own = (np.exp(x.log_probabilities(images)) for x in (ExportedClassifier(path, content), classifier))
+    exported = np.exp(ExportedClassifier(path, content).log_probabilities(images))
+    own = np.mean([np.exp(member.on_pytorch(images, CPU)) for member in members], 0)
     if not (gap := float(np.abs(exported - own).max())) < TOLERANCE:
         raise InkdigitError(
             f"The exported model's probabilities differ from the run's by {gap:.2g}; it was not written."

@@ -1,6 +1,7 @@
 """A classifier in the ONNX file that `inkdigit export` writes. It needs no PyTorch."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -8,10 +9,11 @@ from numpy.typing import NDArray
 
 from inkdigit.classifying.classifier import Classifier, Framing, Origin
 from inkdigit.errors import InkdigitError
-from inkdigit.reading.models import open_session
+from inkdigit.machine import usable_cores
+from inkdigit.reading.models import Session, open_session
 
 FORMAT = 1
-BATCH = 250
+BATCH = 32  # small enough for a layer's output to stay in the processor's cache
 CONTRACT = (
     "input: float32 [N, 1, H, W] from 0 to 1, light ink on dark, for any N. "
     "probabilities: float32 [N, classes], in the order of the metadata's classes. "
@@ -27,10 +29,24 @@ def metadata_of(classifier: Classifier, data: str) -> dict[str, str]:
     return fixed | {key: json.dumps(value, ensure_ascii=False) for key, value in described.items()}
 
 
+def score_in_batches(session: Session, images: NDArray[np.uint8]) -> NDArray[np.float32]:
+    """Each core takes whole batches, since a small network's layers are over too soon to be worth sharing."""
+
+    def score(start: int) -> NDArray[np.float32]:
+        scores: NDArray[np.float32] = session.run(
+            None, {"input": images[start : start + BATCH, None] / np.float32(255)}
+        )[0]
+        return scores
+
+    if len(images) <= BATCH:
+        return score(0)
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        return np.concatenate(list(pool.map(score, range(0, len(images), BATCH))))
+
+
 class ExportedClassifier:
-    def __init__(self, path: Path, content: bytes | None = None, threads: int = 0) -> None:
-        """With 0 `threads` it uses every core."""
-        self.name, self._session = str(path), open_session(path, threads, content)
+    def __init__(self, path: Path, content: bytes | None = None) -> None:
+        self.name, self._session = str(path), open_session(path, content)
         metadata = self._session.get_modelmeta().custom_metadata_map
         try:
             if (metadata["format"], metadata["task"]) != (str(FORMAT), "classify"):
@@ -45,6 +61,5 @@ class ExportedClassifier:
             raise InkdigitError(f"{path} is not a classifier that this release of inkdigit exported.") from None
 
     def log_probabilities(self, images: NDArray[np.uint8]) -> NDArray[np.float32]:
-        batches = (images[start : start + BATCH, None] / np.float32(255) for start in range(0, len(images), BATCH))
-        probabilities = np.concatenate([self._session.run(None, {"input": batch})[0] for batch in batches])
+        probabilities = score_in_batches(self._session, images)
         return np.asarray(np.log(np.maximum(probabilities, np.finfo(np.float32).tiny)), np.float32)

@@ -4,6 +4,7 @@ import os
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import onnxruntime
@@ -12,6 +13,9 @@ from inkdigit.errors import InkdigitError
 from inkdigit.pictures.ink import Floats
 from inkdigit.reading.contract import ALPHABET
 
+onnxruntime.disable_telemetry_events()  # for the builds that ignore ORT_DISABLE_TELEMETRY
+
+Session: TypeAlias = onnxruntime.InferenceSession
 MODEL_FORMAT = 1
 BUILTIN = Path(__file__).with_name("weights")
 FILE_NAMES = {"read": "reader.onnx", "find": "finder.onnx"}
@@ -38,10 +42,10 @@ def choose_models(runs: Iterable[str | os.PathLike[str]]) -> dict[str, Path]:
     return {task: model_file(BUILTIN, task) for task in FILE_NAMES} | chosen
 
 
-def open_session(path: Path, threads: int, content: bytes | None = None) -> onnxruntime.InferenceSession:
-    """From the file's bytes, so that it cannot pull in other files."""
+def open_session(path: Path, content: bytes | None = None) -> Session:
+    """From the file's bytes, so that it cannot pull in other files. A call uses one core: callers spread their work."""
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
+    options.intra_op_num_threads = 1
     options.log_severity_level = 4
     options.enable_mem_pattern = False  # it would keep a plan for every picture size ever seen
     try:
@@ -51,10 +55,10 @@ def open_session(path: Path, threads: int, content: bytes | None = None) -> onnx
 
 
 class Model:
-    """One network, safe to call from several threads. Each call uses one core, since pages are what is spread."""
+    """One network, safe to call from several threads."""
 
     def __init__(self, path: Path, task: str) -> None:
-        self._session = open_session(path, threads=1)
+        self._session = open_session(path)
         self.checksum = zlib.crc32(path.read_bytes())
         metadata = self._session.get_modelmeta().custom_metadata_map
         if [metadata.get(key) for key in ("format", "task", "alphabet")] != [str(MODEL_FORMAT), task, ALPHABET]:

@@ -43,6 +43,11 @@ def plan_layers(recipe: Recipe, shape: Shape, outputs: int) -> list[PlannedLayer
     return plan
 
 
+def products_per_image(plan: list[PlannedLayer]) -> int:
+    """A guess at the work of one forward pass. Each value that a layer writes counts as twenty products."""
+    return sum(layer.parameters * math.prod(layer.output[1:]) + 20 * math.prod(layer.output) for layer in plan)
+
+
 def values_in_batch(plan: list[PlannedLayer], batch: int) -> int:
     return batch * sum(math.prod(layer.output) for layer in plan)
 

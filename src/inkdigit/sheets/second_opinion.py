@@ -21,7 +21,7 @@ DIGIT_COLUMNS, LETTER_COLUMN = slice(1, 1 + len(DIGITS)), 1 + ALPHABET.index(LET
 
 @cache
 def _classifier() -> ExportedClassifier:
-    return ExportedClassifier(BUILTIN / "digits.onnx", threads=1)
+    return ExportedClassifier(BUILTIN / "digits.onnx")
 
 
 def with_second_opinion(views: list[View], picture: Gray, glyphs: Glyphs) -> list[View]:

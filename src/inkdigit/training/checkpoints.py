@@ -11,7 +11,8 @@ from inkdigit.errors import InkdigitError
 from inkdigit.training.devices import random_state, set_random_state
 from inkdigit.training.optimisers import Optimiser
 from inkdigit.training.replicas import Replicas
-from inkdigit.training.runs import History, load_tensors, save_tensors
+from inkdigit.training.runs import History
+from inkdigit.training.weights import Weights
 
 
 @dataclass
@@ -30,12 +31,13 @@ class TrainingState:
 
     def save(self, path: Path) -> None:
         progress = json.dumps([self.step, self.seconds, self.history])
-        save_tensors(path, self._tensors(), {"progress": progress})
+        Weights.of(self._tensors(), progress=progress).save(path)
 
     def restore(self, path: Path) -> None:
-        tensors = self._tensors()
+        tensors, stored = self._tensors(), Weights.load(path)
+        stored.copy_into(tensors)
         try:
-            self.step, self.seconds, self.history = json.loads(load_tensors(path, tensors)["progress"])
+            self.step, self.seconds, self.history = json.loads(stored.metadata["progress"])
             set_random_state(self.device, tensors["random"])
         except (KeyError, ValueError, RuntimeError):
             raise InkdigitError(f"{path} is damaged.") from None

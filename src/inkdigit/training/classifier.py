@@ -1,28 +1,58 @@
-"""A finished run as a classifier."""
+"""A finished run as a classifier. On a CPU it runs on ONNX Runtime, and is done before PyTorch would have loaded."""
 
 import os
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from inkdigit.classifying.classifier import Framing, Origin
+from inkdigit.classifying.exported import score_in_batches
 from inkdigit.errors import InkdigitError
-from inkdigit.training.devices import choose_device
+from inkdigit.reading.models import open_session
+from inkdigit.recipes.plan import products_per_image
+from inkdigit.training.graph import Graph
 from inkdigit.training.runs import Run
-from inkdigit.training.tasks.classify import logits_for
+
+if TYPE_CHECKING:
+    import torch
+
+WORTH_A_GPU = 3e11  # products; a CPU does fewer in the seconds that it takes to start one
 
 
 class RunClassifier:
     def __init__(self, source: Run | str | os.PathLike[str], device: str = "auto") -> None:
-        run = Run.open(source)
+        self.run = run = Run.open(source)
         if run.recipe.task != "classify":
             raise InkdigitError(f"{run.path} is part of a reader, not a classifier: inkdigit read --model {run.path}")
         self.name, self.classes = str(run.path), run.record.classes
         self.framing = Framing(run.record.image_size, run.record.fill)
         self.origins = {Origin(run.record.data, run.record.data_digest)}
-        self.temperature = run.record.temperature
-        self._device = choose_device(device)
-        self.network = run.network().to(self._device)
+        self._device_name, self._products = device, products_per_image(run.plan())
+        graph = Graph()
+        graph.apply("LogSoftmax", self.add_logits(graph))
+        content = graph.to_bytes(("batch", 1, *self.framing.size), "scores", ("batch", len(self.classes)), {})
+        self._session = open_session(run.path, content=content)
+
+    def add_logits(self, graph: Graph, prefix: str = "") -> str:
+        logits = graph.network(self.run.recipe, self.run.plan(), self.run.weights(), prefix)
+        return graph.apply("Div", logits, graph.constant(f"{prefix}temperature", self.run.record.temperature))
 
     def log_probabilities(self, images: NDArray[np.uint8]) -> NDArray[np.float32]:
-        return (logits_for(self.network, images, self._device) / self.temperature).log_softmax(1).numpy()
+        is_quick = self._device_name == "auto" and self._products * len(images) < WORTH_A_GPU
+        if is_quick or self._device_name == "cpu" or self._device.type == "cpu":
+            return score_in_batches(self._session, images)
+        return self.on_pytorch(images, self._device)
+
+    def on_pytorch(self, images: NDArray[np.uint8], device: "torch.device") -> NDArray[np.float32]:
+        from inkdigit.training.tasks.classify import logits_for
+
+        logits = logits_for(self.run.network().to(device), images, device)
+        return (logits / self.run.record.temperature).log_softmax(1).numpy()
+
+    @cached_property
+    def _device(self) -> "torch.device":
+        from inkdigit.training.devices import choose_device
+
+        return choose_device(self._device_name)

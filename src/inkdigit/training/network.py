@@ -13,6 +13,7 @@ from inkdigit.recipes.plan import PlannedLayer
 from inkdigit.recipes.recipe import Recipe
 from inkdigit.training import fourier, patches
 from inkdigit.training.fourier import Axis
+from inkdigit.training.weights import Weights
 
 ACTIVATIONS: dict[layers.ActivationName, Callable[[], nn.Module]] = {
     "relu": nn.ReLU,
@@ -112,6 +113,13 @@ def build_network(recipe: Recipe, plan: list[PlannedLayer]) -> nn.Sequential:
             modules[index], modules[index + 1] = modules[index + 1], modules[index]
     network = nn.Sequential(OrderedDict(modules))
     network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return network
+
+
+def network_with(weights: Weights, recipe: Recipe, plan: list[PlannedLayer]) -> nn.Sequential:
+    with torch.random.fork_rng([]):  # the starting weights are thrown away, and must not use up the caller's seed
+        network = build_network(recipe, plan)
+    weights.copy_into({name: tensor for name, tensor in network.state_dict().items() if tensor.is_floating_point()})
     return network
 
 

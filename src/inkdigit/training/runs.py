@@ -5,23 +5,23 @@ import io
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
-import safetensors
-import safetensors.torch
-import torch
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError
-from torch import Tensor, nn
 
 from inkdigit.classifying.classifier import MNIST_FILL
 from inkdigit.errors import InkdigitError, describe_os_error
 from inkdigit.files import write_whole
+from inkdigit.machine import quoted
 from inkdigit.recipes.library import load_recipe
 from inkdigit.recipes.plan import PlannedLayer
 from inkdigit.recipes.recipe import Recipe
 from inkdigit.recipes.shapes import plan_for_task
 from inkdigit.tables import html_table
-from inkdigit.training.network import build_network
+from inkdigit.training.weights import Weights
+
+if TYPE_CHECKING:
+    from torch import nn
 
 FORMAT = 1
 RECORD, RECIPE, HISTORY = "run.json", "recipe.toml", "history.csv"
@@ -115,35 +115,20 @@ class Run:
         shown = ("recipe", "seed", "status", "parameters", "train_seconds", "validation_accuracy", "test_accuracy")
         return html_table([shown, [getattr(self.record, key) for key in shown]], caption=str(self.path))
 
-    def network(self) -> nn.Sequential:
-        """The trained network, on the CPU and in evaluation mode."""
+    def check_has_ended(self) -> None:
         if self.record.status == "training":
-            raise InkdigitError(f"{self.path} has not finished. Continue it: inkdigit train --resume --out {self.path}")
-        with torch.random.fork_rng([]):  # the starting weights are thrown away, and must not use up the caller's seed
-            network = build_network(self.recipe, self.plan())
-        load_tensors(self.path / WEIGHTS, network.state_dict())
-        return network.eval()
+            command = quoted("inkdigit", "train", "--resume", "--out", self.path)
+            raise InkdigitError(f"{self.path} has not finished. Continue it: {command}")
 
+    def weights(self) -> Weights:
+        self.check_has_ended()
+        return Weights.load(self.path / WEIGHTS)
 
-def save_tensors(path: Path, tensors: dict[str, Tensor], metadata: dict[str, str] | None = None) -> None:
-    write_whole(path, safetensors.torch.save({k: v.detach().cpu().contiguous() for k, v in tensors.items()}, metadata))
+    def network(self) -> "nn.Sequential":
+        """The trained PyTorch network, on the CPU and in evaluation mode."""
+        from inkdigit.training.network import network_with
 
-
-def load_tensors(path: Path, into: dict[str, Tensor]) -> dict[str, str]:
-    """Fill each tensor of `into` from the file, and return the file's metadata."""
-    try:
-        with safetensors.safe_open(path, "pt") as file:
-            copy_tensors({name: file.get_tensor(name) for name in file.keys()}, into, str(path))  # noqa: SIM118
-            return dict(file.metadata() or {})
-    except (OSError, safetensors.SafetensorError):
-        raise InkdigitError(f"{path} is missing or damaged.") from None
-
-
-def copy_tensors(source: dict[str, Tensor], into: dict[str, Tensor], name: str) -> None:
-    for key, tensor in into.items():
-        if key not in source or source[key].shape != tensor.shape:
-            raise InkdigitError(f"{name} does not fit the recipe: its {key} is missing or has another shape.")
-        tensor.copy_(source[key])
+        return network_with(self.weights(), self.recipe, self.plan()).eval()
 
 
 def save_history(folder: Path, history: History) -> None:

@@ -26,9 +26,10 @@ from inkdigit.training.network import build_network, pace_norms
 from inkdigit.training.optimisers import Optimiser
 from inkdigit.training.replicas import replicated
 from inkdigit.training.runs import Run, RunRecord
-from inkdigit.training.starting import BUILTIN, Weights, starting_weights
+from inkdigit.training.starting import BUILTIN, State, starting_state
 from inkdigit.training.tasks.choosing import make_task
 from inkdigit.training.tasks.task import Task
+from inkdigit.training.weights import Weights
 from inkdigit.version import __version__
 
 MAX_SEED = 2**32 - 1
@@ -102,7 +103,7 @@ def train(
         task = make_task(chosen, data, start_from, seed or 0, processor, [*map(Path, glyphs)], [*map(Path, fonts)])
         record = _new_record(name or DEFAULT_RECIPE, seed or 0, task, processor, start_from)
         has_begun = earlier and (earlier.record.status != "training" or (earlier.path / runs.CHECKPOINT).exists())
-        weights = starting_weights(start_from, chosen, task) if start_from and not has_begun else None
+        weights = starting_state(start_from, chosen, task) if start_from and not has_begun else None
         run = Run(folder or folders.new_folder(record.recipe), record, chosen)
         with folders.claimed(run.path):
             run = _reopen(run) if earlier else _create(run)
@@ -190,7 +191,7 @@ def _identity(recipe: Recipe, record: RunRecord) -> dict[str, object]:
 
 
 def _train_to_end(
-    run: Run, task: Task, device: torch.device, weights: Weights | None, on_progress: Callable[[Progress], None]
+    run: Run, task: Task, device: torch.device, weights: State | None, on_progress: Callable[[Progress], None]
 ) -> Run:
     checkpoint = run.path / runs.CHECKPOINT
     with repeatable(device, run.record.seed, run.record.threads), keeping_freed_memory(), ExitStack() as closing_all:
@@ -209,7 +210,7 @@ def _train_to_end(
         except KeyboardInterrupt:
             raise Interrupted(run.path) from None
 
-    runs.save_tensors(run.path / runs.WEIGHTS, network.eval().state_dict())
+    Weights.of(network.eval().state_dict()).save(run.path / runs.WEIGHTS)
     runs.save_history(run.path, state.history)
     results = {"status": "diverged", "steps": state.step, "train_seconds": round(state.seconds, 3)}
     if finished:

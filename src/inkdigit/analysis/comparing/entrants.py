@@ -53,8 +53,7 @@ def _grouped(runs: list[Run], others: list[Variant]) -> dict[str, list[Run]]:
     """Runs that differ only in their seed are one variant, named after the first."""
     groups: dict[str, list[Run]] = {}
     for run in runs:
-        if run.record.status == "training":
-            raise InkdigitError(f"{run.path} has not finished. Continue it: inkdigit train --resume --out {run.path}")
+        run.check_has_ended()
         group = groups.setdefault(repr((run.recipe.resolved(), run.record.started_from)), [])
         if twin := next((other for other in group if other.record.seed == run.record.seed), None):
             raise InkdigitError(f"{twin.path} and {run.path} have the same recipe and seed, so they show no noise.")

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.stats import tukey_hsd
 
 TEST_NAME = "the Games-Howell test"
 LEVEL = 0.05
@@ -15,6 +14,8 @@ def p_values(groups: Sequence[Sequence[float]], resolution: float) -> list[float
     The test allows for unequal spreads, and for every pair, since any group might have come out first.
     `resolution` is the smallest step that a value can make.
     """
+    from scipy.stats import tukey_hsd  # most of a second, which the report on one run need not spend
+
     tested = [index for index, group in enumerate(groups) if len(group) > 1]
     if len(tested) < 2 or tested[0] != 0:
         return [None] * len(groups)

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from inkdigit.analysis.comparing.noise import LEVEL, TEST_NAME, p_values
 from inkdigit.datasets.dataset import Dataset
 from inkdigit.tables import html_table, percent
-from inkdigit.training.devices import CPU
+from inkdigit.training.classifier import RunClassifier
 from inkdigit.training.runs import Run
-from inkdigit.training.tasks.classify import logits_for
 
 TRAINING_SAMPLE = 1_000
 HEADINGS = (
@@ -121,9 +122,8 @@ def _standing(name: str, runs: list[Run], dataset: Dataset) -> Standing:
     finished = _finished(runs)
     validation = [run.record.validation_accuracy or 0 for run in finished]
     seen = dataset.train[: min(runs[0].recipe.images or TRAINING_SAMPLE, TRAINING_SAMPLE)]
-    training = [
-        float((logits_for(run.network(), seen.images, CPU).argmax(1).numpy() == seen.labels).mean()) for run in finished
-    ]
+    guesses = [RunClassifier(run, "cpu").log_probabilities(seen.images).argmax(1) for run in finished]
+    training = [float(np.mean(own == seen.labels)) for own in guesses]
     return Standing(
         name=name,
         runs=tuple(runs),

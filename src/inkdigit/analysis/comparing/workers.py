@@ -1,6 +1,5 @@
 """Train runs on this machine's cores or on a Dask cluster. A run comes back as its files, so no disk is shared."""
 
-import math
 import os
 import signal
 import tempfile
@@ -21,6 +20,7 @@ from inkdigit.datasets.dataset import Dataset
 from inkdigit.errors import InkdigitError, naming_missing_extra
 from inkdigit.machine import usable_cores
 from inkdigit.recipes.library import resolved_text
+from inkdigit.recipes.plan import products_per_image
 from inkdigit.recipes.recipe import Recipe
 from inkdigit.recipes.shapes import plan_for_task
 from inkdigit.training.devices import choose_device, set_threads
@@ -44,10 +44,9 @@ class Job:
 
     def guessed_seconds(self, dataset: Dataset) -> float:
         plan = plan_for_task(self.recipe, dataset.image_size, len(dataset.classes))
-        products = sum(layer.parameters * math.prod(layer.output[1:]) + 20 * math.prod(layer.output) for layer in plan)
         steps = self.recipe.total_steps(len(dataset.train[: self.recipe.images]))
         images = 3 * steps * self.recipe.batch + len(dataset.test) + 2 * len(dataset.validation)
-        return images * products / PRODUCTS_A_SECOND + steps * STEP_SECONDS
+        return images * products_per_image(plan) / PRODUCTS_A_SECOND + steps * STEP_SECONDS
 
 
 def local_workers(jobs: int, device: str) -> int:

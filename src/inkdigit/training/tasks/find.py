@@ -2,7 +2,6 @@
 
 import math
 import random
-from typing import ClassVar
 
 import numpy as np
 import torch
@@ -21,8 +20,6 @@ CENTRES = (np.arange(CELLS, dtype=np.float32) + 0.5) * CELL
 
 
 class FindTask(MadeUpTask):
-    free_axes: ClassVar = {0: "batch", 2: "height", 3: "width"}
-
     def _batch(self, stock: Stock, rng: random.Random) -> Batch:
         patches = [make_patch(stock, rng) for _ in range(self._recipe.batch)]
         targets = zip(*(_targets(patch.glyphs) for patch in patches), strict=True)

@@ -4,7 +4,6 @@ import random
 from abc import ABC, abstractmethod
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -16,15 +15,15 @@ from inkdigit.reading.models import MODEL_FORMAT, model_file
 from inkdigit.recipes.recipe import Recipe
 from inkdigit.recipes.shapes import plan_for_task
 from inkdigit.synthesis.stock import Stock
-from inkdigit.training.export import to_onnx
+from inkdigit.training.graph import Graph
 from inkdigit.training.replicas import Replicas
 from inkdigit.training.tasks.task import Score
+from inkdigit.training.weights import Weights
 
 Batch = tuple[Tensor, ...]  # the network's input, then the targets
 
 
 class MadeUpTask(ABC):
-    free_axes: ClassVar[dict[int, str]]
     classes = tuple(ALPHABET)
     fill: float | None = None
     notes: tuple[str, ...] = ()
@@ -62,8 +61,10 @@ class MadeUpTask(ABC):
 
     def conclude(self, network: nn.Module, folder: Path) -> dict[str, float]:
         metadata = {"format": str(MODEL_FORMAT), "task": self._recipe.task, "alphabet": ALPHABET}
-        example = torch.zeros(2, *self.plan[0].input)
-        write_whole(model_file(folder, self._recipe.task), to_onnx(network.cpu(), example, self.free_axes, metadata))
+        graph = Graph()
+        graph.network(self._recipe, self.plan, Weights.of(network.state_dict()))
+        given, gives = ("batch", 1, "height", "width"), ("batch", self.plan[-1].output[0], "rows", "columns")
+        write_whole(model_file(folder, self._recipe.task), graph.to_bytes(given, "logits", gives, metadata))
         return {}
 
     def _apply(self, network: nn.Module, batch: Batch) -> tuple[Tensor, Tensor]:

@@ -1,7 +1,6 @@
 """Learn to read a line of writing, with connectionist temporal classification (CTC)."""
 
 import random
-from typing import ClassVar
 
 import numpy as np
 import torch
@@ -16,8 +15,6 @@ FORBIDDEN = -30.0
 
 
 class ReadTask(MadeUpTask):
-    free_axes: ClassVar = {0: "batch", 3: "width"}
-
     def _batch(self, stock: Stock, rng: random.Random) -> Batch:
         return as_batch(pack_strips(lambda: make_line(stock, rng), rng, self._recipe.batch))
 
