@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 import tomllib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,16 +15,19 @@ if TYPE_CHECKING:
 
 def write_whole(path: Path, content: bytes, make_folder: bool = False) -> None:
     """Write beside `path` and rename, so that a crash or a full disk leaves the earlier file as it was."""
-    partial = path.with_name(f".{path.name[:40]}.{os.getpid()}.partial")
+    target = Path(os.path.realpath(path))  # a link stays a link
+    partial = target.with_name(f".{target.name[:40]}.{os.getpid()}.partial")
     try:
         if make_folder:
             path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("wb") as file:
+                if target.exists():
+                    shutil.copymode(target, partial)  # a private file stays private
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-            partial.replace(path)
+            partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:

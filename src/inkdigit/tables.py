@@ -29,7 +29,7 @@ class Row:
 
 
 def read_rows(path: Path) -> Iterator[Row]:
-    """The rows that hold anything; of a workbook, those of its first sheet."""
+    """The rows that hold anything; of a workbook, those of its first visible sheet."""
     try:
         rows = _workbook_cells(path) if path.suffix.lower() == ".xlsx" else _csv_cells(path)
         for number, cells in enumerate(rows, 1):
@@ -99,16 +99,18 @@ def _workbook_cells(path: Path) -> Iterator[list[object]]:
             if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
                 raise InkdigitError(f"{path} unpacks to more than the limit of {MAX_WORKBOOK_BYTES // 10**9} GB.")
         with path.open("rb") as file:
-            sheet = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets[0]
+            sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
+            sheet = min(sheets, key=lambda each: each.sheet_state != "visible")
+            sheet.reset_dimensions()  # some programs state too few rows
             yield from ([_as_shown(cell.value, cell.number_format) for cell in row] for row in sheet.iter_rows())
-    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, IndexError):
-        raise InkdigitError(f"{path} is not a workbook, or is damaged.") from None
+    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, IndexError, TypeError):
+        raise InkdigitError(f"{path} is not a workbook that can be read. Save it again as .xlsx or CSV.") from None
 
 
 def _as_shown(value: object, number_format: str | None) -> object:
     """The format 00000 is how spreadsheets keep an ID's leading zeros."""
-    return (
-        str(value).zfill(len(number_format))
-        if type(value) is int and number_format and set(number_format) == {"0"}
-        else value
-    )
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:  # some programs store 123 as 123.0
+        value = int(value)
+    if type(value) is int and number_format and set(number_format) == {"0"}:
+        return str(value).zfill(len(number_format))
+    return value

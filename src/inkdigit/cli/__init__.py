@@ -42,9 +42,10 @@ def main() -> None:
     # PyTorch's import makes many objects that all stay. Searching them for garbage would slow both start and exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # Redirected output on Windows would otherwise use a code page that lacks most file names.
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # Redirected output on Windows would otherwise use a code page that lacks most file names.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         with naming_missing_extra():
             sys.exit(app(prog_name="inkdigit", standalone_mode=False, windows_expand_args=False))

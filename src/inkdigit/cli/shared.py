@@ -19,7 +19,7 @@ RunsArgument = Annotated[
 DataOption = Annotated[
     str | None, typer.Option(metavar="D", help="A name such as fashion-mnist, a folder, IDX, .npz, .csv or .parquet.")
 ]
-DeviceOption = Annotated[str, typer.Option(help="auto (a GPU if there is one), cpu, cuda, cuda:N or mps.")]
+DeviceOption = Annotated[str, typer.Option(help="auto (an NVIDIA GPU if there is one), cpu, cuda, cuda:N or mps.")]
 SettingsOption = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change the recipe, as in activation=tanh.")
 ]

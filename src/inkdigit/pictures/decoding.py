@@ -1,7 +1,8 @@
 """A Pillow image of any mode and orientation as upright pixels of a workable size."""
 
+import math
 import threading
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,7 @@ from inkdigit.errors import InkdigitError, LimitError
 MAX_PIXELS = 120_000_000
 WORKING_PIXELS = 6_000_000  # larger pictures are halved until they fit; A4 at 200 dpi does
 LARGE_PIXELS = 16_000_000
+OBLONG_PIXELS = (1.4, 4.5)  # ratios of the two resolutions that are believed; a fax has 204 by 98 dpi
 _ONE_LARGE_AT_A_TIME = threading.Lock()
 
 UPRIGHTING = {
@@ -52,11 +54,15 @@ def to_picture(image: Image.Image, mode: str = "L", is_ours: bool = False) -> Pi
     drafted_size = image.size
     with _ONE_LARGE_AT_A_TIME if image.width * image.height > LARGE_PIXELS else nullcontext():
         image.load()  # first, because Pillow turns a TIFF upright itself, and finds a PNG's EXIF at its end
-        orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+        orientation, (wider, taller) = _orientation(image), _stretch_to_square(image)
         width, height = full_size if image.size == drafted_size else image.size
         flat = _flattened(image, mode)
         if is_ours:
             image.close()
+    if wider != taller:
+        width, height, longer = round(width * wider), round(height * taller), max(wider, taller)
+        zoom = min(math.sqrt(WORKING_PIXELS / (flat.width * flat.height * longer)), 1)
+        flat = flat.resize((math.ceil(flat.width * wider * zoom), math.ceil(flat.height * taller * zoom)))
     if orientation in UPRIGHTING:
         flat = flat.transpose(UPRIGHTING[orientation])
         width, height = (height, width) if orientation >= 5 else (width, height)
@@ -87,6 +93,22 @@ def as_bytes(array: NDArray[np.generic]) -> NDArray[np.uint8]:
     scaled -= low
     scaled *= scale
     return np.rint(scaled, out=scaled).astype(np.uint8)
+
+
+def _orientation(image: Image.Image) -> int:
+    with suppress(Exception):  # damaged EXIF raises many kinds, and spoils no pixel
+        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
+    return 1
+
+
+def _stretch_to_square(image: Image.Image) -> tuple[float, float]:
+    """How much wider and taller the picture must be drawn for its pixels to be square."""
+    across, down = (float(dots) for dots in image.info.get("dpi", (1, 1)))
+    if not (min(across, down) > 0 and OBLONG_PIXELS[0] < max(across, down) / min(across, down) < OBLONG_PIXELS[1]):
+        return 1, 1
+    if getattr(image, "tag_v2", {}).get(ExifTags.Base.ImageWidth, image.width) != image.width:  # Pillow turned it
+        across, down = down, across
+    return max(down / across, 1), max(across / down, 1)
 
 
 def _shrink_factor(image: Image.Image) -> int:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import BinaryIO
 
+import numpy as np
 import pypdfium2
 from PIL import Image
 
@@ -13,6 +14,7 @@ from inkdigit.errors import InkdigitError
 from inkdigit.pictures.decoding import WORKING_PIXELS, check_size
 
 DPI = 200
+NEARLY_BLANK = 0.99  # the share of pure white
 _PDFIUM = threading.Lock()  # it is not thread-safe, even across documents
 
 
@@ -31,9 +33,10 @@ def render_pdf_page(file: BinaryIO, index: int, gray: bool) -> Image.Image:
         scale = min(DPI / 72, 0.99 * math.sqrt(WORKING_PIXELS / (width * height)))
         with closing(page.render(scale, grayscale=gray)) as bitmap:
             image: Image.Image = bitmap.to_pil().copy()
-        if image.getextrema() == (255, 255):
-            for scan in scans:  # PDFium draws nothing for a damaged scan, but fails if asked for it
-                scan.get_bitmap().close()
+        # PDFium draws nothing for a damaged scan, but fails if asked for it. A stamp may still show.
+        if scans and np.mean(np.asarray(image)[::7, ::7] == 255) > NEARLY_BLANK:
+            for scan in scans:
+                scan.get_bitmap()
         return image
 
 

@@ -3,6 +3,7 @@
 import io
 import math
 import os
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,6 +16,7 @@ from PIL import Image, UnidentifiedImageError
 
 from inkdigit.errors import InkdigitError, LimitError
 from inkdigit.pictures.decoding import MAX_PIXELS, Picture, array_to_image, to_picture
+from inkdigit.pictures.tiff import count_tiff_pages, seek_tiff_page
 
 Encoded = str | os.PathLike[str] | bytes | bytearray | memoryview
 Source = Encoded | Image.Image | NDArray[np.generic]
@@ -24,6 +26,8 @@ FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "JPEG2000", "AVIF
 SUFFIXES = frozenset(
     ".jpg .jpeg .jpe .jfif .png .bmp .gif .pbm .pgm .ppm .tif .tiff .webp .jp2 .avif .heic .heif .pdf".split()  # noqa: SIM905
 )
+PICTURE_SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"II*\0", b"MM\0*", b"GIF8", b"RIFF")
+HEIF_BRAND = re.compile(b"ftyp(he[iv][cxms]|mif1|msf1)")
 MAX_PAGES = 10_000
 SMALL_BYTES, SMALL_PIXELS = 500_000, 1_000_000
 _CALLERS_IMAGE = threading.Lock()  # loading or seeking changes a PIL image, which threads may share
@@ -45,17 +49,13 @@ def count_pages(source: Source) -> int:
     """A PDF or TIFF may have many. Of an animation or a burst, only the first frame counts."""
     if isinstance(source, np.ndarray):
         return 1
-    if isinstance(source, Image.Image):
-        with _CALLERS_IMAGE, _explained():
-            return int(getattr(source, "n_frames", 1)) if source.format == "TIFF" else 1
-    with _stream(source) as file:
-        if _is_pdf(file):
+    with _opened(source) as opened:
+        if not isinstance(opened, Image.Image):
             from inkdigit.pictures.pdf import count_pdf_pages
 
-            pages = count_pdf_pages(file)
+            pages = count_pdf_pages(opened)
         else:
-            image = _open_image(file)
-            pages = _count_tiff_pages(image) if image.format == "TIFF" else 1
+            pages = count_tiff_pages(opened, MAX_PAGES + 1) if opened.format == "TIFF" else 1
     if pages > MAX_PAGES:
         raise LimitError(f"The file has more than the limit of {MAX_PAGES:,} pages.")
     return pages
@@ -65,59 +65,49 @@ def load_page(source: Source, index: int | None = None, mode: str = "L") -> Pict
     """One page, upright, in mode "L" or "RGB". By default the first, or the frame that a PIL image stands at."""
     if isinstance(source, np.ndarray):
         return to_picture(array_to_image(source), mode)
-    if isinstance(source, Image.Image):
-        with _CALLERS_IMAGE, _explained():
-            return _load_frame(source, index, mode)
-    with _stream(source) as file:
-        if _is_pdf(file):
+    with _opened(source) as opened:
+        if not isinstance(opened, Image.Image):
             from inkdigit.pictures.pdf import render_pdf_page
 
-            return to_picture(render_pdf_page(file, index or 0, gray=mode == "L"), mode)
-        image = _open_image(file)
-        if index:
-            image.seek(index)
-        return to_picture(image, mode, is_ours=True)
+            return to_picture(render_pdf_page(opened, index or 0, gray=mode == "L"), mode)
+        is_ours = opened is not source
+        if opened.format == "TIFF" and (is_ours or index is not None):
+            seek_tiff_page(opened, index or 0)
+        return to_picture(opened, mode, is_ours)
 
 
-def _load_frame(image: Image.Image, index: int | None, mode: str) -> Picture:
-    if index is None or image.format != "TIFF":
-        return to_picture(image, mode)
-    before = image.tell()
-    try:
-        image.seek(index)
-        return to_picture(image, mode)
-    finally:
-        image.seek(before)
-
-
-def _count_tiff_pages(image: Image.Image) -> int:
-    """A page that cannot be reached is counted too, so that loading it reports the damage."""
-    for index in range(1, MAX_PAGES + 1):
+@contextmanager
+def _opened(source: Encoded | Image.Image) -> Iterator[Image.Image | BinaryIO]:
+    """An image, or the file of a PDF. A caller's own image is put back at its frame."""
+    if not isinstance(source, Image.Image):
+        with _stream(source) as file:
+            yield file if _is_pdf(file) else _open_image(file)
+        return
+    with _CALLERS_IMAGE, _explained():
+        frame = source.tell()
         try:
-            image.seek(index)
-        except EOFError:
-            return index
-        except Exception:
-            return index + 1
-    return MAX_PAGES + 1
+            yield source
+        finally:
+            source.seek(frame)
 
 
 def _is_pdf(file: BinaryIO) -> bool:
+    """PDF readers allow junk before the header, but a picture may also quote one in its notes."""
     head = file.read(1024)
     file.seek(0)
     if not head:
         raise InkdigitError("The file is empty.")
-    return b"%PDF-" in head  # the standard's readers allow junk before it
+    return b"%PDF-" in head and not head.startswith(PICTURE_SIGNATURES)
 
 
 def _open_image(file: BinaryIO) -> Image.Image:
-    is_heif = file.read(12)[4:] in {b"ftyp" + brand for brand in (b"heic", b"heix", b"hevc", b"heim", b"mif1", b"msf1")}
+    is_heif = HEIF_BRAND.match(file.read(12), 4)
     file.seek(0)
     if is_heif:
         from pillow_heif import register_heif_opener
 
         register_heif_opener()
-        return Image.open(file, formats=("HEIF", "AVIF"))
+        return Image.open(file, formats=("AVIF", "HEIF"))
     return Image.open(file, formats=FORMATS)
 
 

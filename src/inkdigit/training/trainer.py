@@ -13,6 +13,7 @@ import torch
 from inkdigit.datasets.names import Data, reloadable
 from inkdigit.errors import InkdigitError, describe_os_error
 from inkdigit.files import write_whole
+from inkdigit.machine import usable_cores
 from inkdigit.recipes.library import ADAPTING, DEFAULT_RECIPE, RecipeSource, load_recipe, resolved_text
 from inkdigit.recipes.recipe import Recipe
 from inkdigit.recipes.settings import apply_settings
@@ -154,7 +155,7 @@ def _new_record(name: str, seed: int, task: Task, device: torch.device, start_fr
         image_size=(task.plan[0].input[1], task.plan[0].input[2]),
         parameters=sum(layer.parameters for layer in task.plan),
         device=str(device),
-        threads=torch.get_num_threads(),
+        threads=min(torch.get_num_threads(), usable_cores()),
         versions={
             "inkdigit": __version__,
             "python": platform.python_version(),
