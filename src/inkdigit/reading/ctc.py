@@ -1,7 +1,9 @@
 """From the recogniser's frames to likely texts."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +15,8 @@ from inkdigit.reading.patterns import Pattern, States
 BEAM = 12
 NEGLIGIBLE = 2e-3  # a character's probability in one frame
 HOPELESS = 1e-4  # a text's, beside the best
+
+Beam = dict[str, list[float]]  # for each text, the probability of its paths that end in a blank, and in a character
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,7 @@ def best_path(frames: Floats) -> list[Spike]:
     edges = np.flatnonzero(np.diff(said, prepend=-1, append=-1)).tolist()
     return [
         Spike(ALPHABET[said[start] - 1], (start + stop) / 2, float(frames[start:stop, said[start]].max()))
-        for start, stop in zip(edges, edges[1:], strict=False)  # noqa: RUF007
+        for start, stop in pairwise(edges)
         if said[start]
     ]
 
@@ -40,7 +44,7 @@ def likely_texts(frames: Floats, pattern: Pattern | None = None) -> dict[str, fl
 
     With a pattern, the beam holds only texts that may yet fit it, apart from marks at their end.
     """
-    beam = {"": (1.0, 0.0)}  # for each text, the probability of the paths that end in a blank, and in a character
+    beam: Beam = {"": [1.0, 0.0]}
     states: dict[str, States] = {"": Pattern.START}
 
     def is_viable(text: str, pattern: Pattern) -> bool:
@@ -48,52 +52,57 @@ def likely_texts(frames: Floats, pattern: Pattern | None = None) -> dict[str, fl
             states[text] = pattern.step(states[text[:-1]], text[-1])
         return bool(states[text] or states[text.rstrip(MARKS)])
 
-    was_silent = False
-    for blank, *characters in frames.tolist():
-        heard = (
-            [(ALPHABET[index], p) for index, p in enumerate(characters) if p > NEGLIGIBLE]
-            if blank < 1 - NEGLIGIBLE
-            else []
-        )
-        if was_silent and not heard:
-            continue
-        was_silent = not heard
-        after_blank = {text: (by_blank + by_character) * blank for text, (by_blank, by_character) in beam.items()}
-        after_character: dict[str, float] = defaultdict(float)
+    for blank, heard in _steps(frames):
+        grown = {text: [(by_blank + by_character) * blank, 0.0] for text, (by_blank, by_character) in beam.items()}
         for text, (by_blank, by_character) in beam.items():
             for character, p in heard:
                 is_repeat = text[-1:] == character
                 if is_repeat:
-                    after_character[text] += by_character * p
+                    grown[text][1] += by_character * p
                 if not pattern or is_viable(text + character, pattern):
-                    after_character[text + character] += (by_blank if is_repeat else by_blank + by_character) * p
-        totals = after_blank.copy()
-        for text, p in after_character.items():
-            totals[text] = totals.get(text, 0.0) + p
-        best = sorted(totals, key=totals.__getitem__, reverse=True)[:BEAM]
-        floor = totals[best[0]] * HOPELESS
-        beam = {text: (after_blank.get(text, 0.0), after_character[text]) for text in best if totals[text] >= floor}
+                    chance = (by_blank if is_repeat else by_blank + by_character) * p
+                    grown.setdefault(text + character, [0.0, 0.0])[1] += chance
+        beam = _pruned(grown) if heard else grown
     return {text: sum(ways) for text, ways in beam.items() if any(ways)}
+
+
+def _steps(frames: Floats) -> Iterator[tuple[float, list[tuple[str, float]]]]:
+    """Each frame's blank, and the characters that are worth following. A silence counts once."""
+    is_heard = (frames[:, 1:] > NEGLIGIBLE) & (frames[:, :1] < 1 - NEGLIGIBLE)
+    heard = defaultdict[int, list[tuple[str, float]]](list)
+    for (frame, index), p in zip(np.argwhere(is_heard).tolist(), frames[:, 1:][is_heard].tolist(), strict=True):
+        heard[frame].append((ALPHABET[index], p))
+    for frame, blank in enumerate(frames[:, 0].tolist()):
+        if frame == 0 or frame in heard or frame - 1 in heard:
+            yield blank, heard.get(frame, [])
+
+
+def _pruned(beam: Beam) -> Beam:
+    totals = {text: by_blank + by_character for text, (by_blank, by_character) in beam.items()}
+    floor = max(totals.values()) * HOPELESS
+    best = sorted([text for text, p in totals.items() if p >= floor], key=totals.__getitem__, reverse=True)
+    return {text: beam[text] for text in best[:BEAM]}
 
 
 def text_probabilities(frames: Floats, texts: list[str]) -> NDArray[np.float64]:
     """The exact probability of each text, however small, by CTC's forward pass over all of them at once."""
-    # A text's states are its characters, with a blank before, between and after them.
-    states = np.zeros((len(texts), 2 * max(map(len, texts), default=0) + 1), int)
-    for row, text in zip(states, texts, strict=True):
-        row[1 : 2 * len(text) : 2] = [1 + ALPHABET.index(character) for character in text]
-    may_skip = states[:, 2:] != states[:, :-2]
-    paths = np.zeros(states.shape)
-    paths[:, 0] = 1
+    # A text's states are its characters, with a blank before, between and after them. All texts stand in one row,
+    # parted by states of a class that is never said.
+    never = frames.shape[1]
+    states, starts = [never, never], []
+    for text in texts:
+        starts.append(len(states))
+        states += [0, *(state for character in text for state in (1 + ALPHABET.index(character), 0)), never, never]
+    may_skip = np.not_equal(states[2:], states[:-2]).astype(np.float64)
     is_silent = frames[:, 0] > 1 - 1e-6
-    for frame in frames[~(is_silent & np.roll(is_silent, 1))]:  # a silence counts once
-        arriving = paths.copy()
-        arriving[:, 1:] += paths[:, :-1]
-        arriving[:, 2:] += paths[:, :-2] * may_skip
-        paths = arriving * frame[states]
-    return np.array(
-        [row[max(2 * len(text) - 1, 0) : 2 * len(text) + 1].sum() for row, text in zip(paths, texts, strict=True)]
-    )
+    counted = frames[~(is_silent & np.roll(is_silent, 1))]  # a silence counts once
+    paths = np.zeros(len(states))
+    paths[starts] = 1
+    staying, stepping, skipping = paths[2:], paths[1:-1], paths[:-2]
+    for said in np.pad(counted.astype(np.float64), ((0, 0), (0, 1)))[:, states[2:]]:
+        np.multiply(staying + stepping + skipping * may_skip, said, out=staying)
+    ends = np.array([start + 2 * len(text) for start, text in zip(starts, texts, strict=True)], int)
+    return np.asarray(paths[ends] + paths[ends - 1])
 
 
 def align(frames: Floats, text: str) -> list[float]:

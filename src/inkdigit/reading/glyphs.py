@@ -1,6 +1,6 @@
 """The glyphs that the finder saw, as one table."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -23,14 +23,21 @@ class Glyphs:
 
     @classmethod
     def joined(cls, parts: list["Glyphs"]) -> "Glyphs":
-        nothing = cls(np.zeros((0, 4)), np.zeros(0), np.zeros(0), np.zeros(0), np.zeros((0, 4)))
-        return cls(*(np.concatenate([getattr(part, f.name) for part in (nothing, *parts)]) for f in fields(cls)))
+        if len(parts) == 1:
+            return parts[0]
+        if not parts:
+            return cls(np.zeros((0, 4)), np.zeros(0), np.zeros(0), np.zeros(0), np.zeros((0, 4)))
+        return cls(*map(np.concatenate, zip(*(part._columns for part in parts), strict=True)))
+
+    @property
+    def _columns(self) -> tuple[Numbers, ...]:
+        return self.boxes, self.scores, self.is_digit, self.is_light, self.turns
 
     def __len__(self) -> int:
         return len(self.scores)
 
     def __getitem__(self, rows: Any) -> "Glyphs":
-        return Glyphs(self.boxes[rows], self.scores[rows], self.is_digit[rows], self.is_light[rows], self.turns[rows])
+        return Glyphs(*[column[rows] for column in self._columns])
 
     def between(self, left: float, right: float) -> "Glyphs":
         x = self.centres[:, 0]

@@ -1,10 +1,10 @@
 """Turn a read page into results, with boxes in the pixels of the user's picture."""
 
 import math
-from difflib import SequenceMatcher
 from itertools import groupby
 
 import numpy as np
+from rapidfuzz.distance import Indel
 
 from inkdigit.pictures.decoding import Picture
 from inkdigit.pictures.turning import turn_boxes
@@ -76,7 +76,7 @@ def _character_confidences(decision: Decision, others: list[tuple[str, float]]) 
     text = decision.text
     confidences = [decision.confidence] * len(text)
     for other, p in others:
-        for start, _, length in SequenceMatcher(None, text, other, autojunk=False).get_matching_blocks():
+        for start, _, length in Indel.editops(text, other).as_matching_blocks():
             for index in range(start, start + length):
                 confidences[index] += p
     return [min(confidence, 1.0) for confidence in confidences]

@@ -3,6 +3,7 @@
 import math
 import re
 from collections import defaultdict
+from functools import lru_cache
 
 import numpy as np
 
@@ -22,6 +23,7 @@ MISCOUNT_COST = 1  # in log odds, for each character more or fewer than the find
 CHARACTER_BONUS = 0.7  # in log odds: in unfamiliar writing, CTC drops more characters than it invents
 
 
+@lru_cache(maxsize=4096)
 def tidy(text: str) -> str:
     """The number in a text: no letters, no flourish after it, and before it at most a minus and a point."""
     number = FOREIGN.sub("", text).rstrip(MARKS)

@@ -2,11 +2,13 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 from inkdigit.reading.deciding import MISFIT
 from inkdigit.reading.patterns import Pattern
 from inkdigit.reading.results import Box
 
+READABLE = re.compile(r"[-.,]*[0-9][-.,0-9]*")
 QUANTITY = re.compile(r"-?([0-9]+([.,][0-9]+)?|[.,][0-9]+)")
 THOUSANDS_OR_DECIMALS = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}")
 NOT_LISTED = "not among the allowed values"
@@ -29,6 +31,10 @@ class Field:
     allowed: frozenset[str] | None = None
     unique: bool = False
     decimals: int = 0
+
+    @cached_property
+    def allowed_in_order(self) -> list[str]:
+        return sorted(self.allowed or ())
 
     def with_point(self, text: str) -> str:
         """Where the form has a line or a gap in place of a point."""

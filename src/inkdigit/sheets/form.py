@@ -1,7 +1,6 @@
 """form.toml: a reference picture of a form, and its fields."""
 
 import hashlib
-import math
 import os
 import re
 from dataclasses import dataclass, replace
@@ -16,7 +15,7 @@ from inkdigit.reading.patterns import Pattern
 from inkdigit.reading.results import Box
 from inkdigit.sheets.allowed import MAX_ALLOWED, listed_values
 from inkdigit.sheets.columns import FORM_COLUMNS
-from inkdigit.sheets.fields import Field, same_value
+from inkdigit.sheets.fields import READABLE, Field, same_value
 
 MAX_FORM_BYTES = 2_000_000
 MAX_FIELDS = 500
@@ -36,7 +35,7 @@ class Form:
     def digest(self) -> str:
         """Changes with anything that could change a reading."""
         rules = [
-            (f.name, f.box, f.pattern and f.pattern.source, f.range, f.decimals, sorted(f.allowed or ()))
+            (f.name, f.box, f.pattern and f.pattern.source, f.range, f.decimals, f.allowed_in_order)
             for f in self.fields
         ]
         return hashlib.sha256(repr(rules).encode() + self.reference.pixels.tobytes()).hexdigest()
@@ -136,7 +135,7 @@ def _allowed(table: dict[str, Any], field: Field, folder: Path | None) -> frozen
     else:
         raise InkdigitError('allowed must be a list such as ["007", "012"], or a file such as "class.csv".')
     for place, text in values:
-        if not re.fullmatch(r"[-.,]*[0-9][-.,0-9]*", text):
+        if not READABLE.fullmatch(text):
             raise InkdigitError(f"{place}: {text[:30]!r} is not a number that can be read.")
         if all(objections := [field.objection(form) for form in (text, text.replace(".", ","), same_value(text))]):
             padded = ("0" * count + text for count in range(1, 20))
@@ -146,5 +145,6 @@ def _allowed(table: dict[str, Any], field: Field, folder: Path | None) -> frozen
 
 
 def _are_numbers(values: object, count: int) -> bool:
-    is_list = isinstance(values, list) and len(values) == count
-    return is_list and all(type(x) in (int, float) and not math.isnan(x) and abs(x) < 1e18 for x in values)  # type: ignore[attr-defined]
+    if not (isinstance(values, list) and len(values) == count):
+        return False
+    return all(type(x) in (int, float) and abs(x) < 1e18 for x in values)  # which NaN is not

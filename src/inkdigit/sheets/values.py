@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from difflib import get_close_matches
 
 import cv2
 import numpy as np
+from rapidfuzz import process
+from rapidfuzz.distance import Levenshtein
 
 from inkdigit.pictures.ink import Floats, Gray
 from inkdigit.reading.contract import DIGITS, STRUCK
@@ -23,7 +24,7 @@ from inkdigit.sheets.second_opinion import with_second_opinion
 WIDEST_GAP, GAP_BETWEEN_NUMBERS = 0.3, 1.6  # in heights of the writing
 EMPTY_CELL = 1.25  # a gap of this many cells
 DARKENING = 0.7  # a power of the ink, which keeps the light parts of a stroke
-NEAREST_ALLOWED = 12
+NEAREST_ALLOWED = 24
 MISFIT_PRIOR = 0.02  # how much less likely a text is taken to be if it breaks a rule
 UNLISTED_PRIOR = 1e-4  # the same for one off the list, but only in choosing the value to offer, not in judging it
 LIKELY_STRUCK, LONGEST_STROKE = 0.3, 1.45  # a probability, and heights of a digit
@@ -95,7 +96,14 @@ def _heard(views: list[View], field: Field) -> Chances:
     heard = _scored(frames, sorted(texts))
     best = tidy(max(heard, key=heard.__getitem__))
     if field.allowed and (same_value(best) not in field.allowed or len(views) > 1):
-        heard |= _scored(frames, get_close_matches(best, field.allowed, NEAREST_ALLOWED, 0.5))
+        nearest = process.extract(
+            best,
+            field.allowed_in_order,
+            scorer=Levenshtein.normalized_similarity,
+            limit=NEAREST_ALLOWED,
+            score_cutoff=0.4,
+        )
+        heard |= _scored(frames, [text for text, _, _ in nearest])
     return heard
 
 
