@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from difflib import get_close_matches
 
 EXTRAS = {
-    "train": "jinja2 loky matplotlib onnx polars pooch pydantic safetensors scipy tensorboard tomlkit torch",
+    "train": "jinja2 loky matplotlib onnx polars pooch psutil pydantic requests safetensors scipy tensorboard "
+    "tomlkit torch",
     "serve": "anyio fastapi python_multipart starlette uvicorn",
     "cluster": "dask distributed",
 }
@@ -31,6 +32,14 @@ def describe_os_error(error: OSError) -> str:
     """The file and the system's reason, without Python's error number."""
     reason = error.strerror or str(error)
     return f"{error.filename}: {reason}" if error.filename else reason
+
+
+@contextmanager
+def explaining_os_errors(lead: str = "Cannot read") -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InkdigitError(f"{lead} {describe_os_error(error)}.") from error
 
 
 @contextmanager

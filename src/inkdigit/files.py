@@ -7,7 +7,7 @@ import tomllib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from inkdigit.errors import InkdigitError, describe_os_error
+from inkdigit.errors import InkdigitError, explaining_os_errors
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -35,14 +35,13 @@ def write_whole(path: Path, content: bytes, make_folder: bool = False) -> None:
 
 
 def read_text(path: Path, max_bytes: int) -> str:
-    try:
+    with explaining_os_errors():
         if path.stat().st_size > max_bytes:
             raise InkdigitError(f"{path} is larger than the limit of {max_bytes:,} bytes.")
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InkdigitError(f"{path} is not UTF-8 text. Save it again with the encoding UTF-8.") from None
-    except OSError as error:
-        raise InkdigitError(f"Cannot read {describe_os_error(error)}.") from error
+        try:
+            return path.read_text(encoding="utf-8-sig")
+        except UnicodeDecodeError:
+            raise InkdigitError(f"{path} is not UTF-8 text. Save it again with the encoding UTF-8.") from None
 
 
 def read_toml(path: Path, max_bytes: int) -> dict[str, Any]:

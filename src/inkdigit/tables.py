@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from inkdigit.errors import InkdigitError, describe_os_error
+from inkdigit.errors import InkdigitError, explaining_os_errors
 
 SEPARATORS = ",;\t|"
 MAX_WORKBOOK_BYTES = 2 * 10**9  # unpacked
@@ -30,23 +30,20 @@ class Row:
 
 def read_rows(path: Path) -> Iterator[Row]:
     """The rows that hold anything; of a workbook, those of its first visible sheet."""
-    try:
-        rows = _workbook_cells(path) if path.suffix.lower() == ".xlsx" else _csv_cells(path)
+    rows = _workbook_cells(path) if path.suffix.lower() == ".xlsx" else _csv_cells(path)
+    with explaining_os_errors():
         for number, cells in enumerate(rows, 1):
             row = Row(number, cells)
             if any(row.texts) and not (number == 1 and row.texts[0].startswith("sep=")):
                 yield row
-    except UnicodeDecodeError:
-        raise InkdigitError(f"{path} is not UTF-8 text. Save it again as 'CSV UTF-8'.") from None
-    except csv.Error as error:
-        raise InkdigitError(f"{path} is not a CSV file: {error}.") from None
-    except OSError as error:
-        raise InkdigitError(f"Cannot read {describe_os_error(error)}.") from error
 
 
 def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    """No cell of it runs as a formula."""
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
+    csv.writer(text, lineterminator="\n").writerows(
+        [as_text(x) if isinstance(x, str) else x for x in row] for row in rows
+    )
     return text.getvalue()
 
 
@@ -86,9 +83,14 @@ def separator_of(path: Path) -> str:
 
 
 def _csv_cells(path: Path) -> Iterator[list[object]]:
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        for cells in csv.reader(file, delimiter=separator_of(path), skipinitialspace=True, strict=True):
-            yield [*cells]
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            for cells in csv.reader(file, delimiter=separator_of(path), skipinitialspace=True, strict=True):
+                yield [*cells]
+    except UnicodeDecodeError:
+        raise InkdigitError(f"{path} is not UTF-8 text. Save it again as 'CSV UTF-8'.") from None
+    except csv.Error as error:
+        raise InkdigitError(f"{path} is not a CSV file: {error}.") from None
 
 
 def _workbook_cells(path: Path) -> Iterator[list[object]]:

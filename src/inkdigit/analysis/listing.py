@@ -4,7 +4,7 @@ import json
 
 from inkdigit.analysis.prediction import Prediction
 from inkdigit.errors import InkdigitError
-from inkdigit.tables import as_text, csv_text
+from inkdigit.tables import csv_text
 
 FIELDS = ("name", "predicted", "confidence", "true", "message")
 
@@ -14,12 +14,10 @@ def format_predictions(predictions: list[Prediction], form: str) -> str:
     if form == "kaggle":
         if failed := next((prediction for prediction in predictions if prediction.message), None):
             raise InkdigitError(f"A submission needs every picture, but {failed.name}: {failed.message}")
-        return csv_text(
-            [("ImageId", "Label"), *((n, as_text(x.predicted or "")) for n, x in enumerate(predictions, 1))]
-        )
+        return csv_text([("ImageId", "Label"), *((n, x.predicted) for n, x in enumerate(predictions, 1))])
     rows = [(x.name, x.predicted, x.confidence and round(x.confidence, 4), x.true, x.message) for x in predictions]
     if form == "jsonl":
         return "".join(json.dumps(dict(zip(FIELDS, row, strict=True))) + "\n" for row in rows)
     if form == "csv":
-        return csv_text([FIELDS, *([as_text(x) if isinstance(x, str) else x for x in row] for row in rows)])
+        return csv_text([FIELDS, *rows])
     raise InkdigitError(f"There is no format {form!r}. Choose from kaggle, csv, jsonl.")

@@ -1,6 +1,7 @@
 """The images that `evaluate` and `predict` work on, prepared as the classifier's own were."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,9 @@ from inkdigit.datasets import mnist
 from inkdigit.datasets.dataset import Dataset
 from inkdigit.datasets.names import ARRAYS, Data, data_name, is_mnist, reloadable
 from inkdigit.errors import InkdigitError
+
+if TYPE_CHECKING:
+    from inkdigit.datasets.labelled import Labelled
 
 NUMBERED = ("fashion-mnist", "kmnist")  # their classes have names, and in most files only their numbers
 
@@ -30,39 +34,39 @@ def choose_subjects(classifier: Classifier, data: Data | None, every_row: bool =
 
     Data that it was trained on gives only the images held out then, unless `every_row` is asked for.
     """
-    is_remembered = data is None
-    data = _remembered(classifier.origins) if data is None else data
-    if is_mnist(data) and classifier.framing == Framing(mnist.IMAGE_SIZE) and classifier.classes == mnist.CLASSES:
+    chosen = _remembered(classifier.origins) if data is None else data
+    if is_mnist(chosen) and classifier.framing == Framing(mnist.IMAGE_SIZE) and classifier.classes == mnist.CLASSES:
         test = mnist.load_mnist_test()
         return Subjects(mnist.NAME, test.images, test.labels)
-    if isinstance(data, Dataset):
-        data = (data.test.images, np.array(data.classes)[data.test.labels])
+    if isinstance(chosen, Dataset):
+        chosen = (chosen.test.images, np.array(chosen.classes)[chosen.test.labels])
 
-    from inkdigit.datasets import assembling  # OpenCV, which MNIST does not need
+    from inkdigit.datasets.assembling import assemble, digest_of  # OpenCV, which MNIST does not need
     from inkdigit.datasets.opening import open_parts
 
-    parts, source = open_parts(data), data_name(data)
-    is_own = assembling.digest_of(parts) in {origin.digest for origin in classifier.origins}
-    if is_remembered and not is_own and any(origin.digest for origin in classifier.origins):
+    parts, source = open_parts(chosen), data_name(chosen)
+    digest, known = digest_of(parts), {origin.digest for origin in classifier.origins if origin.digest}
+    if digest in known and (data is None or not every_row):
+        test = assemble(parts, source, digest, classifier.framing.size).test
+        return Subjects(source, test.images, test.labels)
+    if data is None and known:
         raise InkdigitError(f"{source} has changed since training. To use it as it is now, name it with --data.")
-    if is_own and (is_remembered or not every_row):
-        dataset = assembling.assemble(parts, source, classifier.framing.size)
-        return Subjects(source, dataset.test.images, dataset.test.labels)
-    part = parts.get("test") or parts.get("validation") or parts["train"]
+    subjects = _framed(classifier, source, parts.get("test") or parts.get("validation") or parts["train"])
+    has_changed = digest not in known and source != ARRAYS and source in {origin.name for origin in classifier.origins}
+    if has_changed and "test" not in parts:
+        return replace(
+            subjects, note=f"{source} has changed since training, so images that were trained on are scored too."
+        )
+    return subjects
+
+
+def _framed(classifier: Classifier, source: str, part: "Labelled") -> Subjects:
+    from inkdigit.datasets.assembling import class_indices, framed_images
+
     if all(origin.name in NUMBERED for origin in classifier.origins):
-        part = part.named(classifier.classes) if part.labels is not None and part.labels.dtype.kind != "U" else part
-    labels = None if part.labels is None else assembling.class_indices(part, classifier.classes)
-    has_changed = (
-        not is_own and "test" not in parts and source != ARRAYS and source in {x.name for x in classifier.origins}
-    )
-    note = (
-        f"{source} has changed since training, so images that were trained on are scored too."
-        if has_changed
-        else part.note
-    )
-    return Subjects(
-        source, assembling.framed_images(part, classifier.classes, classifier.framing), labels, part.names, note
-    )
+        part = part.named(classifier.classes)
+    labels = None if part.labels is None else class_indices(part, classifier.classes)
+    return Subjects(source, framed_images(part, classifier.classes, classifier.framing), labels, part.names, part.note)
 
 
 def _remembered(origins: set[Origin]) -> str:

@@ -53,10 +53,8 @@ class ExportedClassifier:
                 raise ValueError
             self.classes = tuple(map(str, json.loads(metadata["classes"])))
             height, width = json.loads(metadata["size"])
-            self.framing, self.origins = (
-                Framing((height, width), json.loads(metadata["fill"])),
-                {Origin(metadata["data"], x) for x in metadata.get("digests", "").split() or [None]},
-            )
+            self.framing = Framing((height, width), json.loads(metadata["fill"]))
+            self.origins = {Origin(metadata["data"], x) for x in metadata.get("digests", "").split() or [None]}
         except (KeyError, ValueError, TypeError):
             raise InkdigitError(f"{path} is not a classifier that this release of inkdigit exported.") from None
 

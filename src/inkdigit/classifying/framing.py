@@ -41,9 +41,8 @@ def _own_ink(pixels: Gray, box: tuple[float, ...], is_light: bool) -> Floats:
     gray = resized(region, round(region.shape[1] * zoom), round(region.shape[0] * zoom))
     gray = 255 - gray if is_light else gray
     rim = WORKING_SIZE // 4
-    ink = darkness(np.pad(gray, rim, constant_values=np.percentile(gray, 75)), WORKING_SIZE // 2 + 1)[
-        rim:-rim, rim:-rim
-    ]
+    on_paper = np.pad(gray, rim, constant_values=np.percentile(gray, 75))
+    ink = darkness(on_paper, WORKING_SIZE // 2 + 1)[rim:-rim, rim:-rim]
     inside = np.zeros(ink.shape, bool)
     x0, y0, x1, y1 = np.maximum((np.array(box) - (x, y, x, y)) * zoom + (-4, -4, 4, 4), 0).astype(int)
     inside[y0:y1, x0:x1] = True

@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import inkdigit
+from inkdigit.cli.progress import progress_bar
 from inkdigit.cli.shared import DataOption, DeviceOption, JsonOption, SettingsOption, print_note, print_table
 from inkdigit.machine import quoted
 
 if TYPE_CHECKING:
-    from inkdigit.analysis.comparing.comparison import Pace
+    from inkdigit.analysis.comparing.schedule import Pace
 
 
 def compare(
@@ -57,32 +58,21 @@ def compare(
 
 @contextmanager
 def _progress_bar() -> Iterator[Callable[["Pace"], None]]:
-    from rich import progress as bars
-    from rich.console import Console
+    from rich.progress import Task, TextColumn
     from rich.text import Text
 
-    class TimeLeft(bars.TextColumn):
-        def render(self, task: bars.Task) -> Text:
-            self.text_format = "" if task.finished else _time_left(task.fields["end"] - time.monotonic())
-            return super().render(task)
-
-    console = Console(stderr=True)
-    columns = (bars.BarColumn(24), bars.MofNCompleteColumn(), bars.TextColumn("runs"), TimeLeft(""))
-    bar = bars.Progress(*columns, console=console, refresh_per_second=1, redirect_stdout=False)
-    task = bar.add_task("", end=0)
+    class TimeLeft(TextColumn):
+        def render(self, task: Task) -> Text:
+            return Text("" if task.finished else _time_left(task.fields["end"] - time.monotonic()))
 
     def show(pace: "Pace") -> None:
-        if console.is_terminal:
-            bar.update(task, total=pace.runs, completed=pace.done, end=time.monotonic() + pace.seconds_left)
-            bar.start()
+        if sys.stderr.isatty():
+            bar.show(pace.done, pace.runs, end=time.monotonic() + pace.seconds_left)
         elif pace.done < pace.runs:
             print(f"{pace.done} of {pace.runs} runs; {_time_left(pace.seconds_left)}", file=sys.stderr)
 
-    try:
+    with progress_bar(TextColumn("runs"), TimeLeft("")) as bar:
         yield show
-    finally:
-        if bar.live.is_started:
-            bar.stop()
 
 
 def _time_left(seconds: float) -> str:

@@ -10,8 +10,9 @@ from typing import Annotated
 import typer
 
 import inkdigit
-from inkdigit.cli.shared import DataOption, DeviceOption, find_some_pictures, mirrored_paths
-from inkdigit.files import png_bytes, refuse_existing, write_whole
+from inkdigit.cli.saving import save_seen_images
+from inkdigit.cli.shared import DataOption, DeviceOption, find_some_pictures
+from inkdigit.files import refuse_existing, write_whole
 
 THUMBNAIL = 14  # characters across; each holds two pixels, one above the other
 
@@ -52,7 +53,7 @@ def predict(
         runs, *find_some_pictures(pictures) if pictures else (), data=data, first=first, device=device
     )
     if save_seen:
-        _save_seen(predictions, save_seen)
+        save_seen_images(predictions, save_seen)
     if out:
         write_whole(out, inkdigit.format_predictions(predictions, form).encode())
         print(f"Wrote {len(predictions):,} predictions to {out}")
@@ -67,20 +68,6 @@ def predict(
 
 def _is_run(path: str) -> bool:
     return Path(path, "run.json").is_file() or path.lower().endswith(".onnx")
-
-
-def _save_seen(predictions: list["inkdigit.Prediction"], folder: Path) -> None:
-    from PIL import Image
-
-    from inkdigit.pictures.discovery import SEEN_SUFFIX
-
-    paths = mirrored_paths([prediction.name for prediction in predictions], folder)
-    for prediction in predictions:
-        if prediction.image is not None:
-            path = paths[prediction.name]
-            write_whole(
-                path.with_name(path.name + SEEN_SUFFIX), png_bytes(Image.fromarray(prediction.image)), make_folder=True
-            )
 
 
 def _print_lines(predictions: list["inkdigit.Prediction"]) -> None:

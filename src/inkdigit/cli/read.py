@@ -6,16 +6,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from enum import StrEnum
+from itertools import count
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import inkdigit
-from inkdigit.cli.shared import ModelOption, find_some_pictures, mirrored_paths, tune_for_reading
-from inkdigit.files import png_bytes, write_whole
+from inkdigit.cli.progress import progress_bar
+from inkdigit.cli.saving import overlay_saver
+from inkdigit.cli.shared import STANDARD_INPUT, ModelOption, find_some_pictures, tune_for_reading
 
-STANDARD_INPUT = "-"
 MAX_INPUT_BYTES = 500_000_000
 
 
@@ -84,7 +85,7 @@ def _print_readings(
 ) -> bool:
     """Whether any failed."""
     readings = reader.read_pages(*sources, pattern=pattern)
-    save_overlay = _overlay_saver(overlay, sources) if overlay else None
+    save_overlay = overlay_saver(overlay, sources) if overlay else None
     # Like grep, name the file only where there could be several.
     is_alone = len(paths) == 1 and (paths[0] == STANDARD_INPUT or Path(paths[0]).is_file()) and _pages(sources[0]) == 1
     has_failed = False
@@ -137,31 +138,13 @@ def _print_text(reading: "inkdigit.Reading", is_alone: bool) -> None:
         print(f"{name}:{rows} {note}".rstrip(), flush=True)
 
 
-def _overlay_saver(folder: Path, sources: list[Path | bytes]) -> Callable[["inkdigit.Reading"], None]:
-    from inkdigit.pictures.discovery import OVERLAY_SUFFIX
-
-    folder.mkdir(parents=True, exist_ok=True)
-    by_name = {STANDARD_INPUT if isinstance(source, bytes) else str(source): source for source in sources}
-    places = mirrored_paths(by_name.keys() - {STANDARD_INPUT}, folder) | {STANDARD_INPUT: folder / "stdin"}
-
-    def save(reading: "inkdigit.Reading") -> None:
-        name, page = reading.file or STANDARD_INPUT, f".page{reading.page}" if reading.page > 1 else ""
-        path = places[name].with_name(f"{places[name].name}{page}{OVERLAY_SUFFIX}")
-        write_whole(path, png_bytes(inkdigit.draw_overlay(by_name[name], reading)), make_folder=True)
-
-    return save
-
-
 @contextmanager
 def _progress_bar(sources: list[Path | bytes], is_alone: bool) -> Iterator[Callable[[], None]]:
     if is_alone or not sys.stderr.isatty():
         yield lambda: None
         return
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+    from rich.progress import TimeRemainingColumn
 
-    columns = (BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
-    console = Console(stderr=True, soft_wrap=True)
-    with Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
-        task = bar.add_task("", total=sum(map(_pages, sources)))
-        yield lambda: bar.advance(task)
+    done, total = count(1), sum(map(_pages, sources))
+    with progress_bar(TimeRemainingColumn(), transient=True) as bar:
+        yield lambda: bar.show(next(done), total)

@@ -54,7 +54,6 @@ def _listen(host: str, port: int) -> socket.socket:
         raise inkdigit.InkdigitError(
             f"Cannot listen on {host} port {port}: {reason}. Try another --port or --host."
         ) from None
-    listener.setsockopt(
-        socket.IPPROTO_TCP, socket.TCP_NODELAY, 1
-    )  # or a short answer would wait for an acknowledgement
+    # Or a short answer would wait for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -4,13 +4,14 @@ import os
 import sys
 import warnings
 from collections.abc import Iterable, Sequence
-from itertools import takewhile
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import inkdigit
+
+STANDARD_INPUT = "-"
 
 RunsArgument = Annotated[
     list[Path],
@@ -31,16 +32,6 @@ def find_some_pictures(paths: list[str]) -> list[Path]:
     if not (found := inkdigit.find_pictures(*paths)):
         raise inkdigit.InkdigitError(f"There are no pictures in {', '.join(paths)}.")
     return found
-
-
-def mirrored_paths(names: Iterable[str], folder: Path) -> dict[str, Path]:
-    """A place in `folder` for each file, below the folders that tell it from the others."""
-    parts = {name: Path(os.path.abspath(name)).parts for name in names}  # noqa: PTH100
-    shared = sum(
-        1
-        for _ in takewhile(lambda level: len(set(level)) == 1, zip(*(own[:-1] for own in parts.values()), strict=False))
-    )
-    return {name: folder.joinpath(*(part.strip(":\\/") for part in own[shared:])) for name, own in parts.items()}
 
 
 def tune_for_reading() -> None:

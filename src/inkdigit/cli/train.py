@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import inkdigit
+from inkdigit.cli.progress import progress_bar
 from inkdigit.cli.shared import DataOption, DeviceOption, JsonOption, SettingsOption, print_note
 from inkdigit.machine import quoted
 
@@ -84,25 +85,7 @@ def _print_summary(run: "inkdigit.Run") -> None:
 
 @contextmanager
 def _progress_bar() -> Iterator[Callable[["Progress"], None]]:
-    from rich import progress as bars
-    from rich.console import Console
+    from rich.progress import TextColumn, TimeRemainingColumn
 
-    columns = (
-        bars.BarColumn(24),
-        bars.MofNCompleteColumn(),
-        bars.TextColumn("{task.description}"),
-        bars.TimeRemainingColumn(elapsed_when_finished=True),
-    )
-    bar = bars.Progress(*columns, console=Console(stderr=True), refresh_per_second=5, redirect_stdout=False)
-    task = bar.add_task("")
-
-    def show(progress: "Progress") -> None:
-        figures = f"loss {progress.loss:.3f}  accuracy {progress.accuracy:.1%}"
-        bar.update(task, total=progress.steps, completed=progress.step, description=figures)
-        bar.start()  # only now, so that a refused recipe prints its one line alone
-
-    try:
-        yield show
-    finally:
-        if bar.live.is_started:
-            bar.stop()
+    with progress_bar(TextColumn("{task.description}"), TimeRemainingColumn(elapsed_when_finished=True)) as bar:
+        yield lambda now: bar.show(now.step, now.steps, description=f"loss {now.loss:.3f}  accuracy {now.accuracy:.1%}")

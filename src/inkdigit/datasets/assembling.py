@@ -21,20 +21,20 @@ MAX_CLASSES = 10_000
 HELD_OUT = {"test": (0.15, 10_000), "validation": (0.1, 5_000)}  # the share, and the most images
 
 
-def assemble(parts: Parts, name: str, size: tuple[int, int] | None) -> Dataset:
-    digest, notes = digest_of(parts), [part.note for part in parts.values() if part.note]
+def assemble(parts: Parts, name: str, digest: str, size: tuple[int, int] | None) -> Dataset:
+    notes = [part.note for part in parts.values() if part.note]
     parts = dict(parts)
     first = parts.pop("train", None) or parts.pop(next(iter(parts)))
     classes, seen = _classes(first), survey(first.images)
     framing = seen.framing(size)
-    splits = {"train": as_split(first, classes, framing, seen)}
+    splits = {"train": _as_split(first, classes, framing, seen)}
     for key, part in parts.items():
         if part.labels is None:
             notes.append(f"{part.name} has no labels, so it can only be predicted.")
         else:
             own = survey(part.images)
             is_alike = (own.shape, own.is_dark_ink, own.is_clean) == (seen.shape, seen.is_dark_ink, seen.is_clean)
-            splits[key] = as_split(part, classes, framing, seen if is_alike else own)
+            splits[key] = _as_split(part, classes, framing, seen if is_alike else own)
     if "validation" in splits:  # holding out would shuffle them, and some uses take only their first rows
         splits |= {key: shuffled(splits[key]) for key in ("train", "validation")}
     for kind, (share, at_most) in HELD_OUT.items():
@@ -48,7 +48,7 @@ def assemble(parts: Parts, name: str, size: tuple[int, int] | None) -> Dataset:
     return Dataset(name, classes, **splits, fill=framing.fill, digest=digest, notes=tuple(notes))
 
 
-def as_split(part: Labelled, classes: tuple[str, ...], framing: Framing, seen: Survey | None = None) -> Split:
+def _as_split(part: Labelled, classes: tuple[str, ...], framing: Framing, seen: Survey) -> Split:
     labels = class_indices(part, classes)
     return Split(framed_images(part, classes, framing, seen), labels)
 

@@ -11,7 +11,8 @@ def load_data(data: Data = NAME, size: tuple[int, int] | None = None) -> Dataset
         return data
     if is_mnist(data) and size in (None, IMAGE_SIZE):
         return load_mnist()
-    from inkdigit.datasets.assembling import assemble  # OpenCV, which MNIST does not need
+    from inkdigit.datasets.assembling import assemble, digest_of  # OpenCV, which MNIST does not need
     from inkdigit.datasets.opening import open_parts
 
-    return assemble(open_parts(data), data_name(data), size)
+    parts = open_parts(data)
+    return assemble(parts, data_name(data), digest_of(parts), size)

@@ -1,9 +1,10 @@
-"""How data is named in commands and in runs. This loads no library, so that MNIST is at hand at once."""
+"""How data is named in commands and in runs."""
 
 import os
 from typing import TYPE_CHECKING, Union
 
 from inkdigit.datasets import mnist
+from inkdigit.datasets.formats import emnist
 from inkdigit.errors import InkdigitError
 
 if TYPE_CHECKING:
@@ -12,8 +13,7 @@ if TYPE_CHECKING:
 
 Data = Union[str, os.PathLike[str], "Arrays", "Dataset"]
 
-EMNIST_SPLITS = ("balanced", "byclass", "bymerge", "digits", "letters", "mnist")
-DOWNLOADED = ("fashion-mnist", "kmnist", *(f"emnist-{split}" for split in EMNIST_SPLITS))
+DOWNLOADED = ("fashion-mnist", "kmnist", *(f"emnist-{split}" for split in emnist.CLASSES))
 ARRAYS = "arrays"
 
 

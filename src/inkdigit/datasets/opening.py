@@ -14,7 +14,7 @@ from inkdigit.datasets.formats.picture_list import read_picture_list
 from inkdigit.datasets.formats.pixel_columns import holds_pixels
 from inkdigit.datasets.labelled import Parts
 from inkdigit.datasets.names import DOWNLOADED
-from inkdigit.errors import InkdigitError, describe_os_error, suggest
+from inkdigit.errors import InkdigitError, explaining_os_errors, suggest
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 
@@ -23,7 +23,7 @@ def open_parts(data: str | os.PathLike[str] | Arrays) -> Parts:
     """A name always means the public set, even beside a folder of that name."""
     if not isinstance(data, str | os.PathLike):
         return read_arrays(data)
-    try:
+    with explaining_os_errors():
         if data == mnist.NAME:
             return {key: part.named(mnist.CLASSES) for key, part in _read_folder(mnist.FOLDER).items()}
         if data in DOWNLOADED:
@@ -35,8 +35,6 @@ def open_parts(data: str | os.PathLike[str] | Arrays) -> Parts:
             hint = "" if Path(data).suffix or len(Path(data).parts) > 1 else f" {suggest(str(data), names)}"
             raise InkdigitError(f"There is no data at {os.fspath(data)!r}.{hint}")
         return _read_folder(Path(data)) if Path(data).is_dir() else _read_file(Path(data))
-    except OSError as error:
-        raise InkdigitError(f"Cannot read {describe_os_error(error)}.") from error
 
 
 def _read_file(path: Path) -> Parts:

@@ -37,11 +37,7 @@ class Guard:
             await self._admit(scope, receive, send)
 
     def _refusal(self, headers: Headers, method: str) -> HTTPException | None:
-        host, origin, length = (
-            headers.get("host", "localhost"),
-            headers.get("origin"),
-            headers.get("content-length", ""),
-        )
+        host, origin = headers.get("host", "localhost"), headers.get("origin")
         name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
         if self._names is not None and name.lower() not in self._names:
             return HTTPException(403, f"This server does not answer to {name}. Start it with --allow-origin or --host.")
@@ -53,7 +49,7 @@ class Guard:
             return HTTPException(
                 403, f"Pages from {origin} may not call this server. Start it with --allow-origin {origin}."
             )
-        if length.isdecimal() and int(length) > MAX_BODY_BYTES:
+        if (length := headers.get("content-length", "")).isdecimal() and int(length) > MAX_BODY_BYTES:
             return TOO_LARGE
         return BUSY if method == "POST" and self._requests >= MAX_REQUESTS else None
 

@@ -4,6 +4,7 @@ import asyncio
 from collections import deque
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TypeVar
 
 from inkdigit.errors import LimitError
@@ -32,7 +33,7 @@ class Lanes:
             if is_small(upload.content):
                 pages.append((PageSource(upload.content, 0, name=upload.name), True))
             else:
-                pages += [(page, False) for page in await self.run(lambda x=upload: pages_of(x.content, x.name))]  # type: ignore[misc]
+                pages += [(page, False) for page in await self.run(partial(pages_of, upload.content, upload.name))]
             if len(pages) > MAX_PAGES:
                 raise LimitError(f"The request is over the limit of {MAX_PAGES:,} pages.")
         return pages

@@ -5,10 +5,11 @@ from itertools import islice
 from pathlib import Path
 
 from inkdigit.errors import InkdigitError
+from inkdigit.sheets.fields import READABLE
 from inkdigit.tables import Row, read_rows
 
 MAX_ALLOWED = 100_000
-NUMBER = re.compile(r"[-.,]*[0-9][-.,0-9]*([eE]\+?[0-9]+)?")
+NUMBER = re.compile(rf"{READABLE.pattern}([eE]\+?[0-9]+)?")  # also as a spreadsheet may have mangled it
 
 
 def listed_values(path: Path, heading: str | None, field: str) -> list[tuple[str, str]]:

@@ -6,7 +6,7 @@ from inkdigit.errors import InkdigitError
 from inkdigit.sheets.columns import Table
 from inkdigit.sheets.journal import journal_path
 from inkdigit.sheets.results import Value
-from inkdigit.tables import as_text, csv_text
+from inkdigit.tables import csv_text
 
 SUFFIXES = (".xlsx", ".csv", ".jsonl")
 
@@ -41,5 +41,4 @@ def table_bytes(table: Table, suffix: str) -> bytes:
 
         return workbook_bytes(table)
     rows = ([x.shown if isinstance(x, Value) else x for x in row] for row in table.rows)
-    safe = ([as_text(x) if isinstance(x, str) else x for x in row] for row in rows)
-    return csv_text([table.headings, *safe]).encode("utf-8-sig")  # without the mark, Excel garbles other scripts
+    return csv_text([table.headings, *rows]).encode("utf-8-sig")  # without the mark, Excel garbles other scripts

@@ -55,10 +55,8 @@ class Stencil:
         self.height = bottom - top
         margin = min(round(MARGIN * self.height), 40)
         self._margin, self._side = margin, 2 * margin + margin // 2  # to the sides, room for a whole digit
-        self._origin, self._size = (
-            (left - self._side, top - margin),
-            (right - left + 2 * self._side, self.height + 2 * margin),
-        )
+        self._origin = left - self._side, top - margin
+        self._size = right - left + 2 * self._side, self.height + 2 * margin
         self._corners = np.array([[(left, top), (right, top), (right, bottom), (left, bottom)]], np.float32)
         self.ink = self._cut(reference, np.eye(3), 0)[1]
         self.inside = np.pad(np.ones((self.height, right - left), bool), ((margin,), (self._side,)))

@@ -50,9 +50,8 @@ def find_writing(stencil: Stencil, ink: Floats, printed: Mask) -> Writing:
         return Writing(None, doubt)
     columns = np.flatnonzero((own | faint).any(0))
     points = stencil.points & printed
-    points[:, : columns[0]] = points[:, columns[-1] :] = (
-        False  # printed between written digits, it is part of the number
-    )
+    # Printed between written digits, a point is part of the number.
+    points[:, : columns[0]] = points[:, columns[-1] :] = False
     return Writing(np.maximum.reduce([*layers, points.astype(np.float32)]), doubt)
 
 

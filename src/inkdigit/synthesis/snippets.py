@@ -28,11 +28,8 @@ class Scene:
 
     def turned(self, quarter_turns: int) -> "Scene":
         """Turned anticlockwise."""
-        pixels, boxes = (
-            turn_picture(self.pixels, quarter_turns),
-            turn_boxes(self.boxes, self.pixels.shape, quarter_turns),
-        )
-        return Scene(pixels, self.labels, boxes)
+        boxes = turn_boxes(self.boxes, self.pixels.shape, quarter_turns)
+        return Scene(turn_picture(self.pixels, quarter_turns), self.labels, boxes)
 
 
 def make_snippet(stock: Stock, rng: random.Random, size: float, text: str | None = None) -> Scene:

@@ -1,7 +1,6 @@
 """The run folder: what it holds, and reading it back. docs/runs.md states the format."""
 
 import csv
-import io
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,14 +9,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError
 
 from inkdigit.classifying.classifier import MNIST_FILL
-from inkdigit.errors import InkdigitError, describe_os_error
+from inkdigit.errors import InkdigitError, explaining_os_errors
 from inkdigit.files import write_whole
 from inkdigit.machine import quoted
 from inkdigit.recipes.library import load_recipe
 from inkdigit.recipes.plan import PlannedLayer
 from inkdigit.recipes.recipe import Recipe
 from inkdigit.recipes.shapes import plan_for_task
-from inkdigit.tables import html_table
+from inkdigit.tables import csv_text, html_table
 from inkdigit.training.weights import Weights
 
 if TYPE_CHECKING:
@@ -82,15 +81,14 @@ class Run:
             raise InkdigitError(
                 f"{path} is not a run: " + (f"it has no {RECORD}." if path.exists() else "no such folder.")
             )
-        try:
+        with explaining_os_errors():
             content = (path / RECORD).read_bytes()
+        try:
             if (number := _FormatOnly.model_validate_json(content).format) > FORMAT:
                 raise InkdigitError(f"{path} has run format {number}, which needs a newer inkdigit.")
             return cls(path, RunRecord.model_validate_json(content), load_recipe(path / RECIPE))
         except ValidationError:
             raise InkdigitError(f"{path / RECORD} is damaged.") from None
-        except OSError as error:
-            raise InkdigitError(f"Cannot read {describe_os_error(error)}.") from error
 
     @property
     def test_accuracy(self) -> float | None:
@@ -132,8 +130,5 @@ class Run:
 
 
 def save_history(folder: Path, history: History) -> None:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, HISTORY_COLUMNS, lineterminator="\n")
-    writer.writeheader()
-    writer.writerows({key: f"{value:.10g}" for key, value in row.items()} for row in history)
-    write_whole(folder / HISTORY, text.getvalue().encode())
+    rows = ([f"{row[key]:.10g}" if key in row else None for key in HISTORY_COLUMNS] for row in history)
+    write_whole(folder / HISTORY, csv_text([HISTORY_COLUMNS, *rows]).encode())

@@ -14,7 +14,9 @@ from inkdigit.training import folders
 from inkdigit.training.runs import Run
 
 RUNS = "runs"
-MARKER = ".comparison"
+MARKER, UNFINISHED = ".comparison", ".unfinished"
+
+Files = dict[str, bytes]
 
 
 @contextmanager
@@ -25,6 +27,7 @@ def claimed(out: Path) -> Iterator[None]:
     with folders.claimed(out):
         (out / MARKER).touch()
         yield
+        shutil.rmtree(out / UNFINISHED, ignore_errors=True)
 
 
 def variant_folders(out: Path, names: Iterable[str]) -> dict[str, Path]:
@@ -48,7 +51,7 @@ def is_stored(folder: Path, recipe: Recipe, dataset: Dataset) -> bool:
     return True
 
 
-def store(folder: Path, files: dict[str, bytes]) -> None:
+def store(folder: Path, files: Files) -> None:
     """The run appears whole or not at all."""
     partial = folder.with_name(f".{folder.name}.partial")
     shutil.rmtree(partial, ignore_errors=True)
@@ -57,5 +60,5 @@ def store(folder: Path, files: dict[str, bytes]) -> None:
     partial.rename(folder)
 
 
-def files_of(folder: Path) -> dict[str, bytes]:
+def files_of(folder: Path) -> Files:
     return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file() and path.name[0] != "."}

@@ -81,8 +81,8 @@ class Comparison:
     def method(self) -> str:
         return (
             "Means over the seeds; spread is the standard deviation of validation. Overfit is training minus "
-            "validation. "
-            f"Gaps are judged on validation by {TEST_NAME} at {LEVEL:.0%}, which allows for the number of comparisons."
+            f"validation. Gaps are judged on validation by {TEST_NAME} at {LEVEL:.0%}, which allows for the number of "
+            "comparisons."
         )
 
     def table(self) -> list[tuple[str, ...]]:

@@ -1,10 +1,11 @@
 """Train runs on this machine's cores or on a Dask cluster. A run comes back as its files, so no disk is shared."""
 
+import hashlib
 import os
+import shutil
 import signal
 import tempfile
 import threading
-import time
 import warnings
 from collections.abc import Iterator
 from concurrent.futures import as_completed
@@ -12,60 +13,70 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import torch
+import loky  # unlike multiprocessing, it does not run the user's script again in each worker
+import psutil
 
-from inkdigit.analysis.comparing.folder import files_of
+from inkdigit.analysis.comparing.folder import Files, files_of
 from inkdigit.datasets import mnist
 from inkdigit.datasets.dataset import Dataset
 from inkdigit.errors import InkdigitError, naming_missing_extra
 from inkdigit.machine import usable_cores
-from inkdigit.recipes.library import resolved_text
 from inkdigit.recipes.plan import products_per_image
 from inkdigit.recipes.recipe import Recipe
 from inkdigit.recipes.shapes import plan_for_task
 from inkdigit.training.devices import choose_device, set_threads
-from inkdigit.training.trainer import DivergedError, train
-
-Files = dict[str, bytes]
-Datasets = dict[tuple[int, int] | None, Dataset]  # by the recipe's image size
+from inkdigit.training.intent import Intent
+from inkdigit.training.runs import RECORD, Run
+from inkdigit.training.trainer import carry_out
 
 CONNECT_SECONDS = 10
 PRODUCTS_A_SECOND, STEP_SECONDS = 2e10, 0.001  # a guess at one core, corrected by the runs that finish
-
+WORKER_BYTES = 500_000_000  # besides its copies of the data
 _ONE_AT_A_TIME = threading.Lock()  # PyTorch's seed belongs to the process, and a Dask worker may have many threads
-_datasets: Datasets = {}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Job:
+    """A run that belongs in `folder`."""
+
     folder: Path
     recipe: Recipe
     seed: int
+    dataset: Dataset
 
-    def guessed_seconds(self, dataset: Dataset) -> float:
-        plan = plan_for_task(self.recipe, dataset.image_size, len(dataset.classes))
-        steps = self.recipe.total_steps(len(dataset.train[: self.recipe.images]))
-        images = 3 * steps * self.recipe.batch + len(dataset.test) + 2 * len(dataset.validation)
+    def guessed_seconds(self) -> float:
+        plan = plan_for_task(self.recipe, self.dataset.image_size, len(self.dataset.classes))
+        steps = self.recipe.total_steps(len(self.dataset.train[: self.recipe.images]))
+        images = 3 * steps * self.recipe.batch + len(self.dataset.test) + 2 * len(self.dataset.validation)
         return images * products_per_image(plan) / PRODUCTS_A_SECOND + steps * STEP_SECONDS
 
+    @property
+    def task(self) -> tuple[str, Recipe, int]:
+        """What a worker needs, besides the data."""
+        return self.folder.parent.name, self.recipe, self.seed
 
-def local_workers(jobs: int, device: str) -> int:
-    return min(jobs, usable_cores()) if choose_device(device).type == "cpu" else 1
+    @property
+    def data_to_send(self) -> Dataset | None:
+        """Every worker has MNIST."""
+        return None if self.dataset.name == mnist.NAME else self.dataset
 
 
-def on_this_machine(jobs: list[Job], datasets: Datasets, device: str) -> Iterator[tuple[Job, Files]]:
-    """In the order in which they finish."""
-    import loky  # unlike multiprocessing, it does not run the user's script again in each worker
+def local_workers(jobs: list[Job], device: str) -> int:
+    if choose_device(device).type != "cpu":
+        return 1
+    each = WORKER_BYTES + 3 * max(job.dataset.train.images.nbytes for job in jobs)
+    return max(min(len(jobs), usable_cores(), psutil.virtual_memory().available // each), 1)
 
-    workers = local_workers(len(jobs), device)
-    threads = usable_cores() // workers
-    pool = loky.ProcessPoolExecutor(
-        workers, initializer=_start_worker, initargs=(_to_send(datasets), os.getpid()), timeout=30
-    )
+
+def on_this_machine(jobs: list[Job], device: str, workers: int, unfinished: Path) -> Iterator[tuple[Job, Files]]:
+    """In the order in which they finish. A run that was stopped goes on from its checkpoint in `unfinished`."""
+    pool = loky.ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(os.getpid(),), timeout=30)
+    threads, pending = usable_cores() // workers, {}
     try:
-        pending = {
-            pool.submit(_train, job.folder.parent.name, job.recipe, job.seed, device, threads): job for job in jobs
-        }
+        for job in jobs:
+            identity = repr((job.task, job.dataset.name, job.dataset.digest, choose_device(device)))
+            place = unfinished.absolute() / hashlib.sha256(identity.encode()).hexdigest()[:16]
+            pending[pool.submit(_train_locally, *job.task, job.data_to_send, device, threads, place)] = job
         for done in as_completed(pending):
             yield pending.pop(done), done.result()
     except loky.BrokenProcessPool:
@@ -74,7 +85,7 @@ def on_this_machine(jobs: list[Job], datasets: Datasets, device: str) -> Iterato
         pool.shutdown(kill_workers=True)
 
 
-def on_cluster(jobs: list[Job], datasets: Datasets, device: str, address: str) -> Iterator[tuple[Job, Files]]:
+def on_cluster(jobs: list[Job], device: str, address: str) -> Iterator[tuple[Job, Files]]:
     """If a worker dies, the scheduler gives its run to another."""
     with naming_missing_extra():
         import distributed
@@ -88,11 +99,8 @@ def on_cluster(jobs: list[Job], datasets: Datasets, device: str, address: str) -
             client.wait_for_workers(1, timeout=6 * CONNECT_SECONDS)
             # As a task's result, the data goes to each worker once, and is made again if its holder dies.
             with warnings.catch_warnings(action="ignore"):  # that it is large
-                data = client.submit(_to_send(datasets).copy, pure=False)
-            pending = {
-                client.submit(_train, job.folder.parent.name, job.recipe, job.seed, device, None, data, pure=False): job
-                for job in jobs
-            }
+                data = client.submit({job.recipe.image_size: job.data_to_send for job in jobs}.copy, pure=False)
+            pending = {client.submit(_train_remotely, *job.task, data, device, pure=False): job for job in jobs}
             for done in distributed.as_completed(pending, loop=client.loop):
                 yield pending.pop(done), done.result()
         except InkdigitError:
@@ -101,31 +109,27 @@ def on_cluster(jobs: list[Job], datasets: Datasets, device: str, address: str) -
             raise InkdigitError(f"The cluster at {address} failed: {error!r}. Run it again to go on.") from None
 
 
-def _to_send(datasets: Datasets) -> Datasets:
-    """Every worker has MNIST."""
-    return {size: data for size, data in datasets.items() if data.name != mnist.NAME}
+def _start_worker(parent: int) -> None:
+    def end_with_parent() -> None:
+        with suppress(psutil.NoSuchProcess):
+            psutil.Process(parent).wait()
+        os._exit(1)
 
-
-def _start_worker(datasets: Datasets, parent: int) -> None:
-    _datasets.update(datasets)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the parent ends its workers
-    if os.name == "posix":  # on Windows a launcher may stand between the two
-        threading.Thread(target=_end_with_parent, args=(parent,), daemon=True).start()
+    threading.Thread(target=end_with_parent, daemon=True).start()
 
 
-def _end_with_parent(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    os._exit(1)
-
-
-def _train(
-    name: str, recipe: Recipe, seed: int, device: str, threads: int | None, datasets: Datasets | None = None
+def _train_locally(
+    name: str, recipe: Recipe, seed: int, data: Dataset | None, device: str, threads: int, place: Path
 ) -> Files:
-    data = (_datasets if datasets is None else datasets).get(recipe.image_size)
-    with _ONE_AT_A_TIME, tempfile.TemporaryDirectory(prefix="inkdigit-") as work:
-        set_threads(threads or torch.get_num_threads())
-        (source := Path(work, f"{name}.toml")).write_text(resolved_text(recipe), encoding="utf-8")
-        with suppress(DivergedError):
-            train(source, data=data, out=Path(work, "run"), seed=seed, device=device)
-        return files_of(Path(work, "run"))
+    set_threads(threads)
+    if not (earlier := Run.open(place) if (place / RECORD).exists() else None):
+        shutil.rmtree(place, ignore_errors=True)
+    return files_of(carry_out(Intent(name, recipe, data, seed, device, place, earlier)).path)
+
+
+def _train_remotely(
+    name: str, recipe: Recipe, seed: int, datasets: dict[tuple[int, int] | None, Dataset | None], device: str
+) -> Files:
+    with _ONE_AT_A_TIME, tempfile.TemporaryDirectory(prefix="inkdigit-") as place:
+        return files_of(carry_out(Intent(name, recipe, datasets[recipe.image_size], seed, device, Path(place))).path)

@@ -69,9 +69,9 @@ def function_shapes(runs: dict[str, Run]) -> Section:
         axes.grid(alpha=0.25)
     add_legend(figure, values, names)
     caption = (
-        "On its way back, the gradient is multiplied by the derivative at every layer. The sigmoid's is at "
-        "most a quarter, "
-        "so each sigmoid layer shrinks it at least fourfold. Where a derivative is near zero, a unit learns nothing."
+        "On its way back, the gradient is multiplied by the derivative at every layer. The sigmoid's is at most a "
+        "quarter, so each sigmoid layer shrinks it at least fourfold. Where a derivative is near zero, a unit learns "
+        "nothing."
     )
     return Section("functions", "The activation functions", caption, figure)
 
@@ -103,10 +103,9 @@ def inside_layers(runs: dict[str, Run], splits: dict[str, Split]) -> Section:
         axes.grid(alpha=0.25)
     add_legend(figure, panels[0], list(runs))
     caption = (
-        f"For each variant's first seed, on {PROBED_IMAGES} validation images. A small gradient in the first "
-        "layers means slow "
-        "learning there. An output is flat, saturated or off, where the slope is under a tenth of its "
-        "steepest; a unit is "
-        "dead if it is flat for every image. A mean far from zero pushes all of the next layer's weights the same way."
+        f"For each variant's first seed, on {PROBED_IMAGES} validation images. A small gradient in the first layers "
+        "means slow learning there. An output is flat, saturated or off, where the slope is under a tenth of its "
+        "steepest; a unit is dead if it is flat for every image. A mean far from zero pushes all of the next layer's "
+        "weights the same way."
     )
     return Section("layers", "Inside the layers", caption, figure, rows, shows_table=True)

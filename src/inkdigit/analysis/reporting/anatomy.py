@@ -42,9 +42,8 @@ def diagram(plan: list[PlannedLayer]) -> Section:
     axes.set(xlim=(0, 1), ylim=(len(rows) - 0.5, -1.5))
     axes.set_axis_off()
     caption = (
-        f"An image passes from top to bottom, through {sum(count for *_, count in rows):,} parameters. A shape "
-        "is channels x "
-        "height x width, and a bar grows with the number of values that the layer gives."
+        f"An image passes from top to bottom, through {sum(count for *_, count in rows):,} parameters. A shape is "
+        "channels x height x width, and a bar grows with the number of values that the layer gives."
     )
     return Section("network", "The network", caption, figure, table)
 
@@ -61,8 +60,8 @@ def first_filters(run: Run) -> Section | None:
     figure, (axes,) = new_figure(min(WIDTH * math.ceil(len(filters) / across) / across, 3) + 0.1)
     show_tiles(axes, filters / (np.abs(filters).max((1, 2), keepdims=True) + 1e-12), across, "RdBu_r", (-1, 1))
     caption = (
-        f"The weights of {len(filters)} of {name}'s {len(layer.weight)} units. Ink under red excites a unit, and "
-        "under blue inhibits it."
+        f"The weights of {len(filters)} of {name}'s {len(layer.weight)} units. Ink under red excites a unit, and under "
+        "blue inhibits it."
     )
     return Section("filters", "First-layer filters", caption, figure)
 
@@ -93,8 +92,8 @@ def feature_maps(run: Run, image: NDArray[np.uint8], name: str) -> Section:
                 index, 0, label[:8], ha="center", va="center", color="k" if stages["classes"][index] > 0.5 else "w"
             )
     caption = (
-        f"A test image of the class {name}, after each block of layers: up to {MOST_MAPS} channels, with "
-        "bright for strong."
+        f"A test image of the class {name}, after each block of layers: up to {MOST_MAPS} channels, with bright for "
+        "strong."
     )
     return Section("feature-maps", "One image, layer by layer", caption, figure)
 

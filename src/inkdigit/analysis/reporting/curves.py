@@ -34,10 +34,8 @@ def learning_curves(variants: dict[str, Sequence[Run]]) -> Section:
     _percent_ticks(training.yaxis)
     add_legend(figure, training, list(variants))
     caption = (
-        "A line is the mean over the seeds, and its band spans them; no error is drawn below 0.05%. Training "
-        "batches are scored with their "
-        "dropout and "
-        "distortions, so they can look worse than validation."
+        "A line is the mean over the seeds, and its band spans them; no error is drawn below 0.05%. Training batches "
+        "are scored with their dropout and distortions, so they can look worse than validation."
     )
     return Section("curves", "Learning curves", caption, figure, rows)
 

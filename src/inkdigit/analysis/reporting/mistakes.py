@@ -85,9 +85,8 @@ def calibration(probabilities: Probabilities, test: Split) -> Section:
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PercentFormatter(1, 0))
     caption = (
-        "Test images grouped by confidence, with their number. On the dotted line, confidence can be taken at "
-        "its word; below "
-        "it, the network is too sure. The mean gap is "
+        "Test images grouped by confidence, with their number. On the dotted line, confidence can be taken at its "
+        "word; below it, the network is too sure. The mean gap is "
         f"{100 * np.average(abs(said - right), weights=counts):.2f} points."
     )
     return Section("calibration", "Calibration", caption, figure, [("confidence", "accuracy", "images"), *rows])

@@ -18,7 +18,7 @@ from inkdigit.datasets.names import Data, reloadable
 from inkdigit.errors import InkdigitError
 from inkdigit.files import write_whole
 from inkdigit.machine import quoted
-from inkdigit.tables import as_text, csv_text, html_table
+from inkdigit.tables import csv_text, html_table
 from inkdigit.training.classifier import RunClassifier
 from inkdigit.training.runs import RECIPE, Run
 
@@ -97,8 +97,8 @@ def _write(
         for kind, content in files.items():
             write_whole(folder / "figures" / f"{section.name}.{kind}", content, make_folder=True)
         if section.table:
-            rows = ([as_text(x) if isinstance(x, str) else x for x in row] for row in section.table)
-            write_whole(folder / "tables" / f"{section.name}.csv", csv_text(rows).encode("utf-8-sig"), make_folder=True)
+            content = csv_text(section.table).encode("utf-8-sig")
+            write_whole(folder / "tables" / f"{section.name}.csv", content, make_folder=True)
         table = html_table(section.table) if section.table and section.shows_table else ""
         parts.append((section, inline(files["svg"], section.name) if files else "", table))
     template = jinja2.Template(Path(__file__).with_name(PAGE).read_text(encoding="utf-8"), autoescape=True)

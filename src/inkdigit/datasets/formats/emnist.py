@@ -3,10 +3,12 @@
 import re
 import string
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from inkdigit.datasets.labelled import Labelled
+if TYPE_CHECKING:
+    from inkdigit.datasets.labelled import Labelled
 
 MERGED = string.digits + string.ascii_uppercase + "abdefghnqrt"  # the other small letters look like their capitals
 CLASSES = {
@@ -19,7 +21,7 @@ CLASSES = {
 }
 
 
-def as_named(part: Labelled, file_name: str) -> Labelled:
+def as_named(part: "Labelled", file_name: str) -> "Labelled":
     """Upright and with its class names, if the file's name says that it is EMNIST."""
     if not (found := re.match(f"emnist[-_]({'|'.join(CLASSES)})", file_name.lower())):
         return part

@@ -63,9 +63,8 @@ def _unnamed_label(path: Path, columns: list[int]) -> int:
     ends = np.array(
         [[number_in(row[columns[place]].strip('"\n')) for place in (0, 1, -1, -2)] for row in rows]
     ).reshape(-1, 4)
-    gaps = (
-        np.nan_to_num(np.abs(ends[:, ::2] - ends[:, 1::2]), nan=256).clip(0, 256).sum(0)
-    )  # a name is unlike any pixel
+    # A name is unlike any pixel.
+    gaps = np.nan_to_num(np.abs(ends[:, ::2] - ends[:, 1::2]), nan=256).clip(0, 256).sum(0)
     return -1 if gaps[1] > gaps[0] else 0
 
 

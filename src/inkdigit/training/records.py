@@ -1,0 +1,66 @@
+"""Write the record of a new run, or check that a stored one is the run that a command describes."""
+
+import platform
+
+import numpy as np
+import torch
+
+from inkdigit.errors import InkdigitError
+from inkdigit.files import write_whole
+from inkdigit.machine import usable_cores
+from inkdigit.recipes.library import resolved_text
+from inkdigit.training import folders, runs
+from inkdigit.training.intent import Intent
+from inkdigit.training.runs import Run, RunRecord
+from inkdigit.training.tasks.task import Task
+from inkdigit.version import __version__
+
+
+def new_record(intent: Intent, task: Task, device: torch.device) -> RunRecord:
+    return RunRecord(
+        format=runs.FORMAT,
+        status="training",
+        recipe=intent.name,
+        seed=intent.seed,
+        started_from=str(intent.start_from) if intent.start_from else None,
+        data=task.origin.name,
+        data_digest=task.origin.digest,
+        fill=task.fill,
+        classes=task.classes,
+        image_size=(task.plan[0].input[1], task.plan[0].input[2]),
+        parameters=sum(layer.parameters for layer in task.plan),
+        device=str(device),
+        threads=min(torch.get_num_threads(), usable_cores()),
+        versions={
+            "inkdigit": __version__,
+            "python": platform.python_version(),
+            "torch": str(torch.__version__),
+            "numpy": np.__version__,
+        },
+    )
+
+
+def create(run: Run) -> Run:
+    folders.check_is_free(run.path)  # again, now that no other command can get in between
+    write_whole(run.path / runs.RECIPE, resolved_text(run.recipe).encode())
+    run.record.save(run.path)
+    return run
+
+
+def reopen(wanted: Run) -> Run:
+    """The stored run, provided that it is the one that this command describes."""
+    stored = Run.open(wanted.path)
+    if stored.record.data == wanted.record.data and stored.record.data_digest != wanted.record.data_digest:
+        raise InkdigitError(f"Cannot resume {stored.path}: its data, {stored.record.data}, has changed.")
+    was, now = _identity(stored), _identity(wanted)
+    if differing := [key for key in was | now if was.get(key) != now.get(key)]:
+        differences = (
+            "other layers" if key == "layers" else f"{key} {was.get(key, 'unset')}, not {now.get(key, 'unset')}"
+            for key in differing
+        )
+        raise InkdigitError(f"Cannot resume {stored.path}: it was started with {'; '.join(differences)}.")
+    return stored
+
+
+def _identity(run: Run) -> dict[str, object]:
+    return run.recipe.resolved() | run.record.model_dump(include={"seed", "data", "device", "started_from"})
