@@ -121,6 +121,8 @@ def _shrink_factor(image: Image.Image) -> int:
 def _flattened(image: Image.Image, mode: str) -> Image.Image:
     """At working size and opaque. It is converted in strips, so that a large picture is never held twice."""
     shrink = _shrink_factor(image)
+    if shrink == 1 and image.mode == mode and not image.has_transparency_data:
+        return image.copy()
     rows = max(WORKING_PIXELS // image.width // shrink, 1) * shrink
     is_deep = image.mode.startswith(("I", "F"))
     small_mode = "F" if is_deep else f"{mode}A" if image.has_transparency_data else mode

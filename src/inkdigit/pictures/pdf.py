@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import BinaryIO
 
+import cv2
 import numpy as np
 import pypdfium2
 from PIL import Image
@@ -31,13 +32,14 @@ def render_pdf_page(file: BinaryIO, index: int, gray: bool) -> Image.Image:
             check_size(*scan.get_px_size())
         width, height = (max(side, 1) for side in page.get_size())
         scale = min(DPI / 72, 0.99 * math.sqrt(WORKING_PIXELS / (width * height)))
-        with closing(page.render(scale, grayscale=gray)) as bitmap:
-            image: Image.Image = bitmap.to_pil().copy()
+        # In colour, which PDFium draws twice as fast as gray.
+        with closing(page.render(scale, prefer_bgrx=True)) as bitmap:
+            pixels = cv2.cvtColor(bitmap.to_numpy(), cv2.COLOR_BGRA2GRAY if gray else cv2.COLOR_BGRA2RGB)
         # PDFium draws nothing for a damaged scan, but fails if asked for it. A stamp may still show.
-        if scans and np.mean(np.asarray(image)[::7, ::7] == 255) > NEARLY_BLANK:
+        if scans and np.mean(pixels[::7, ::7] == 255) > NEARLY_BLANK:
             for scan in scans:
                 scan.get_bitmap()
-        return image
+    return Image.fromarray(pixels)
 
 
 @contextmanager

@@ -30,7 +30,7 @@ def labelled_parts(mask: Mask) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
 
 def shares(parts: NDArray[np.int32], mask: Mask) -> NDArray[np.float64]:
     """For each part, the share of it that lies in the mask; 0 for the background."""
-    areas = np.bincount(parts.ravel())
+    areas = np.bincount(parts[parts > 0], minlength=1)  # far quicker without the background
     result = np.bincount(parts[mask], minlength=len(areas)) / np.maximum(areas, 1)
     result[0] = 0
     return result
