@@ -5,9 +5,12 @@ import shlex
 import shutil
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from tensorboard.backend.event_processing.event_multiplexer import EventMultiplexer
 
@@ -159,3 +162,25 @@ def test_a_cluster_finishes_though_a_worker_is_killed(study):
         ("rate=1", 3),
         ("rate=0.1", 3),
     ]
+
+
+def is_at_work(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+
+
+def test_a_killed_comparison_goes_on_with_its_runs_and_leaves_nothing_behind(cli):
+    arguments = ["compare", "softmax", "--set", "steps=3000", "--seeds", "1", "--out", "out"]
+    with subprocess.Popen([sys.executable, "-m", "inkdigit", *arguments]) as process:
+        while not any(Path("out").glob(".unfinished/*/events*")) and process.poll() is None:
+            time.sleep(0.02)
+        workers = psutil.Process(process.pid).children(recursive=True)
+        process.kill()
+    assert workers
+    deadline = time.monotonic() + 30
+    while any(map(is_at_work, workers)):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    assert cli(*arguments).returncode == 0
+    assert len(list(Path("out/runs/softmax/seed-0").glob("events*"))) == 2
+    assert not Path("out/.unfinished").exists()

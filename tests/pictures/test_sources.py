@@ -8,7 +8,7 @@ import pillow_heif
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, TiffImagePlugin
 
 import inkdigit
 from inkdigit import InkdigitError
@@ -160,3 +160,27 @@ def test_a_changed_byte_gives_a_picture_or_a_message(format, place, value):
         assert load_page(content, count_pages(content) - 1).pixels.ndim == 2
     except InkdigitError as error:
         assert str(error)
+
+
+@pytest.mark.parametrize("orientation", [1, 6])
+def test_a_fax_with_oblong_pixels_is_stretched_back(orientation):
+    fax, dpi = PICTURE.reduce((1, 2)), (200, 100)
+    if orientation == 6:
+        fax, dpi = fax.transpose(Image.Transpose.ROTATE_90), dpi[::-1]
+    picture = load_page(encoded(fax, "TIFF", dpi=dpi, tiffinfo={274: orientation}))
+    assert (picture.width, picture.height) == PICTURE.size == picture.pixels.shape[::-1]
+
+
+def test_a_scanners_preview_is_no_page():
+    frames = [written("4"), written("4").reduce(2), written("7")]
+    with TiffImagePlugin.AppendingTiffWriter("stack.tif", new=True) as file:
+        for frame, kind in zip(frames, (2, 1, 2), strict=True):
+            frame.save(file, "TIFF", tiffinfo={254: kind})
+            file.newFrame()
+    assert [(x.page, x.text) for x in inkdigit.read_pages("stack.tif")] == [(1, "4"), (2, "7")]
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP"])
+@pytest.mark.parametrize("exif", [b"Exif\0\0II*\0", b"Exif\0\0%PDF-1.7"])
+def test_odd_metadata_spoils_no_picture(format, exif):
+    assert_same_picture(encoded(PICTURE, format, exif=exif, dpi=(96, 96)))

@@ -1,4 +1,5 @@
 import csv
+import re
 from pathlib import Path
 
 import openpyxl
@@ -7,7 +8,7 @@ from playwright.sync_api import expect
 
 import inkdigit
 
-from writing import written
+from writing import encoded, written
 
 SEVEN = [(0.3, 0.25), (0.5, 0.25), (0.38, 0.8)]
 FOUR = [[(0.63, 0.25), (0.57, 0.58), (0.76, 0.58)], [(0.71, 0.3), (0.7, 0.8)]]
@@ -130,4 +131,27 @@ def test_fields_are_marked_by_dragging_and_read_the_stack(page, exam, fill):
     page.click("#read-form")
     expect(page.locator("#values input")).to_have_count(4)
     rows = csv.DictReader(save(page, "Download CSV").read_text(encoding="utf-8-sig").splitlines())
-    assert [[row["id"], row["q1"]] for row in rows] == expected
+    assert [[row["id"], row["q1"], row["form"]] for row in rows] == [[*values, "form.toml"] for values in expected]
+    page.click("#leave-form")
+    expect(page.locator("#summary")).to_contain_text(re.compile(r"^2 pages, \d\d+ values"))
+
+
+@pytest.mark.parametrize(
+    ("event", "key"), [("DragEvent('drop'", "dataTransfer"), ("ClipboardEvent('paste'", "clipboardData")]
+)
+def test_a_picture_can_be_dropped_or_pasted(page, event, key):
+    page.wait_for_function("() => document.ondrop !== null")
+    script = f"""(bytes) => {{
+      const files = new DataTransfer();
+      files.items.add(new File([new Uint8Array(bytes)], "image.png"));
+      document.dispatchEvent(new {event}, {{ {key}: files }}));
+    }}"""
+    page.evaluate(script, list(encoded(written("472"))))
+    expect(page.locator("#values input")).to_have_value("472")
+
+
+def test_it_can_be_drawn_on_with_a_pen(page):
+    device, points = page.context.new_cdp_session(page), places(page, "#pad", [*SEVEN, SEVEN[-1]])
+    for kind, (x, y) in zip(("mousePressed", "mouseMoved", "mouseMoved", "mouseReleased"), points, strict=True):
+        device.send("Input.dispatchMouseEvent", {"type": kind, "x": x, "y": y, "button": "left", "pointerType": "pen"})
+    expect(page.locator("#answer")).to_have_text("7")

@@ -178,3 +178,23 @@ def test_an_empty_cell_among_the_digits_is_unsure(exam, fill):
     form = exam.save(Path("form"))
     form.write_text(form.read_text().replace("{8}", "+"))
     assert read(form, page)[0].values["id"].status == "unsure"
+
+
+@pytest.mark.parametrize(("lean", "status"), [(8, "ok"), (48, "unsure")])
+def test_a_slash_for_no_mark_does_not_pass_for_a_1(exam, fill, lean, status):
+    page = fill(exam, id="00471256")
+    ImageDraw.Draw(page).line((230, 650, 230 + lean, 590), 40, 5)
+    assert read(exam.save(Path("form")), page)[0].values["q1"].status == status
+
+
+@pytest.mark.parametrize(("rule", "expected"), [("", "unsure"), ("decimals = 2", "47.25"), ("decimals = 0", "4725")])
+def test_a_line_between_euros_and_cents_is_not_passed_over(exam, fill, rule, expected):
+    blank = exam.blank.copy()
+    ImageDraw.Draw(blank).rectangle((1150, 260, 1500, 350), outline=0, width=3)
+    ImageDraw.Draw(blank).line((1340, 260, 1340, 350), 0, 3)
+    blank.save("blank.png")
+    form = f'reference = "blank.png"\n[[fields]]\nname = "sum"\nbox = [1150, 260, 1500, 350]\n{rule}'
+    Path("form.toml").write_text(form)
+    page = fill(sheets.Layout(blank, {"a": (1195, 260, 1340, 350), "b": (1335, 260, 1500, 350)}), a="47", b="25")
+    value = read("form.toml", page)[0].values["sum"]
+    assert (value.text if value.status == "ok" else value.status) == expected

@@ -4,6 +4,7 @@ import base64
 import io
 import json
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from PIL import Image
@@ -23,6 +24,7 @@ from inkdigit.sheets.output import table_bytes
 from inkdigit.sheets.results import Sheet, Value, flag_duplicates
 from inkdigit.sheets.stack import PageReader
 
+FORM_FILE = Path("form.toml")  # as the page downloads it
 PREVIEW_SIDE = 1200
 MAX_VALUES = 100_000
 Text = Annotated[str, Field(max_length=2_000)]
@@ -95,7 +97,7 @@ def reviewed_table(review: Review, suffix: str) -> bytes:
         for x in review.sheets
     ]
     return table_bytes(
-        form_table(flag_duplicates(sheets, columns), columns, None) if columns else number_table(sheets), suffix
+        form_table(flag_duplicates(sheets, columns), columns, FORM_FILE) if columns else number_table(sheets), suffix
     )
 
 

@@ -30,7 +30,7 @@ class Field:
     range: tuple[float, float] | None = None
     allowed: frozenset[str] | None = None
     unique: bool = False
-    decimals: int = 0
+    decimals: int | None = None
 
     @cached_property
     def allowed_in_order(self) -> list[str]:

@@ -35,7 +35,7 @@ class Form:
     def digest(self) -> str:
         """Changes with anything that could change a reading."""
         rules = [
-            (f.name, f.box, f.pattern and f.pattern.source, f.range, f.decimals, f.allowed_in_order)
+            (f.name, f.box, f.pattern and f.pattern.source, f.range, f.decimals or 0, f.allowed_in_order)
             for f in self.fields
         ]
         return hashlib.sha256(repr(rules).encode() + self.reference.pixels.tobytes()).hexdigest()
@@ -102,7 +102,7 @@ def _field(table: dict[str, Any], size: tuple[int, int], folder: Path | None) ->
         raise InkdigitError("range must be [lowest, highest], such as [0, 10].")
     if not isinstance(unique, bool | None):
         raise InkdigitError("unique must be true or false.")
-    if type(decimals := table.get("decimals", 0)) is not int or not 0 <= decimals <= 9:
+    if (decimals := table.get("decimals")) is not None and not (type(decimals) is int and 0 <= decimals <= 9):
         raise InkdigitError("decimals must be a whole number from 0 to 9.")
     field = Field(
         name,

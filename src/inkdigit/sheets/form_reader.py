@@ -54,7 +54,7 @@ class FormReader:
             raise
         for index, (field, cutout) in enumerate(zip(self.form.fields, cutouts, strict=True)):
             writing, stencil = self.writing(index, cutout), self._stencils[index]
-            verdict = None if writing.ink is None else read_value(writing.ink, field, stencil.cell_width, self._reader)
+            verdict = None if writing.ink is None else read_value(writing.ink, field, stencil, self._reader)
             doubt = LIKE_REFERENCE if verdict and self._is_doubtful[index] else writing.doubt
             values[field.name] = _value(verdict, doubt if cutout.is_found else HIDDEN, cutout, picture)
         return values

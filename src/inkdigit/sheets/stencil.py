@@ -76,6 +76,7 @@ class Stencil:
         places = np.sort(labelled_parts(self.ticks & self.inside)[1][1:, 0])
         self.cell_width = int(np.diff(places).max()) if len(places) > 2 else None
 
+        self.divider = int(places[0]) if len(places) == 1 else None
         self.beside = np.zeros_like(self.inside)  # level with the box, and in no field
         self.beside[margin : margin + self.height] = True
         for x0, y0, x1, y1 in np.rint(boxes - np.tile(self._origin, 2)).clip(0).astype(int).tolist():

@@ -14,20 +14,21 @@ from inkdigit.reading.ctc import likely_texts, text_probabilities
 from inkdigit.reading.deciding import CROSSED_OUT, HARD_TO_READ
 from inkdigit.reading.finder import find_glyphs
 from inkdigit.reading.glyphs import Glyphs
-from inkdigit.reading.layout import Stretch, typical_height
+from inkdigit.reading.layout import Stretch
 from inkdigit.reading.reader import Reader
 from inkdigit.reading.recognizer import View, recognize
 from inkdigit.reading.texts import FOREIGN, Chances, tidy, weighed
+from inkdigit.sheets.doubts import SEVERAL, doubt_from_shape, has_long_stroke, has_two_rows
 from inkdigit.sheets.fields import NOT_LISTED, Field, same_value
 from inkdigit.sheets.second_opinion import with_second_opinion
+from inkdigit.sheets.stencil import Stencil
 
-WIDEST_GAP, GAP_BETWEEN_NUMBERS = 0.3, 1.6  # in heights of the writing
-EMPTY_CELL = 1.25  # a gap of this many cells
+WIDEST_GAP = 0.3  # in heights of the writing
 DARKENING = 0.7  # a power of the ink, which keeps the light parts of a stroke
 NEAREST_ALLOWED = 24
 MISFIT_PRIOR = 0.02  # how much less likely a text is taken to be if it breaks a rule
 UNLISTED_PRIOR = 1e-4  # the same for one off the list, but only in choosing the value to offer, not in judging it
-LIKELY_STRUCK, LONGEST_STROKE = 0.3, 1.45  # a probability, and heights of a digit
+LIKELY_STRUCK = 0.3
 OK_CONFIDENCE = 0.95
 TOSS_UP = 0.5  # a rule may settle a doubt unasked only if what fits is at least this likely beside the best reading
 
@@ -49,7 +50,7 @@ def compact(ink: Floats) -> tuple[Gray, int]:
     return np.rint(255 - 235 * closed**DARKENING).astype(np.uint8), int(since_ink.max())
 
 
-def read_value(ink: Floats, field: Field, cell_width: int | None, reader: Reader) -> Verdict:
+def read_value(ink: Floats, field: Field, stencil: Stencil, reader: Reader) -> Verdict:
     picture, gap = compact(ink)
     glyphs = find_glyphs(picture, reader.finder)
     if not (glyphs.scores > 0.6).any():  # the finder takes a lone ring for a bullet
@@ -58,35 +59,20 @@ def read_value(ink: Floats, field: Field, cell_width: int | None, reader: Reader
     views = recognize(picture, Stretch(glyphs, 0, 0, (np.inf, np.inf)), reader.recognizer)
     heard = _heard(with_second_opinion(views, picture, glyphs), field)
     verdict = _judge(heard, glyphs, field)
-    if sum(p for text, p in heard.items() if STRUCK in text) > LIKELY_STRUCK or _has_long_stroke(picture, glyphs):
-        return Verdict(verdict.text, min(verdict.confidence, 0.5), CROSSED_OUT)
-    if cell_width and gap > EMPTY_CELL * cell_width:
-        return Verdict(verdict.text, min(verdict.confidence, 0.5), verdict.reason or "an empty cell among the digits")
-    is_apart = not cell_width and gap > GAP_BETWEEN_NUMBERS * typical_height(glyphs)
-    if _has_two_rows(glyphs) or (is_apart and not verdict.reason):
-        return Verdict(verdict.text, min(verdict.confidence, 0.5), "more than one number")
-    return verdict
+    if sum(p for text, p in heard.items() if STRUCK in text) > LIKELY_STRUCK or has_long_stroke(picture, glyphs):
+        doubt: str | None = CROSSED_OUT
+    elif has_two_rows(glyphs):
+        doubt = SEVERAL
+    else:
+        doubt = doubt_from_shape(verdict.text, ink, gap, glyphs, field, stencil)
+        doubt = doubt and (verdict.reason or doubt)
+    return Verdict(verdict.text, min(verdict.confidence, 0.5), doubt) if doubt else verdict
 
 
 def _as_one_glyph(picture: Gray) -> Glyphs:
     left, top, width, height = cv2.boundingRect(255 - picture)
     box, likely = np.array([[left, top, left + width, top + height]], np.float64), np.array([0.8])
     return Glyphs(box, likely, likely, np.zeros(1), np.full((1, 4), 0.25))
-
-
-def _has_long_stroke(picture: Gray, glyphs: Glyphs) -> bool:
-    """A straight one, which no digit has."""
-    height = round(typical_height(glyphs))
-    length = round(LONGEST_STROKE * height)
-    lines = cv2.HoughLinesP(
-        (picture < 170).astype(np.uint8), 1, np.pi / 120, height, minLineLength=length, maxLineGap=1
-    )
-    return lines is not None and len(lines) > 0
-
-
-def _has_two_rows(glyphs: Glyphs) -> bool:
-    boxes = glyphs.boxes[glyphs.scores > 0.7]
-    return bool(len(boxes)) and bool(boxes[:, 1].max() > boxes[:, 3].min())
 
 
 def _heard(views: list[View], field: Field) -> Chances:

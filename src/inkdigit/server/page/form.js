@@ -1,7 +1,7 @@
 // Marking a form's fields on one sheet.
 
 import { boxOver, byId, download, jpeg, make, pageName, pointIn, reporting } from "./common.js";
-import { readAsForm } from "./review.js";
+import { readAgain } from "./review.js";
 import { saveForms, work } from "./store.js";
 
 const SMALLEST_BOX = 8;
@@ -67,7 +67,7 @@ function markedForm() {
     pattern: pattern || undefined,
     range: lowest || highest ? [Number(lowest || 0), Number(highest || 1e15)] : undefined,
     allowed: allowed.trim() ? allowed.trim().split(/^[^\s;]*,[^\s;]*,[^\s;]*$/.test(allowed.trim()) ? "," : /,?\s+|;\s*/) : undefined,
-    decimals: Number(decimals) || undefined,
+    decimals: decimals ? Number(decimals) : undefined,
     unique: unique || undefined,
   }));
   return { file: reference().file, page: reference().page, fields };
@@ -102,6 +102,6 @@ export function startForm() {
     showForm();
   };
   byId("add-field").onclick = () => addField([0.1, 0.1, 0.4, 0.15].map((share, side) => share * (side % 2 ? reference().height : reference().width)));
-  byId("read-form").onclick = reporting(() => readAsForm(markedForm()));
+  byId("read-form").onclick = reporting(() => readAgain(markedForm()));
   byId("download-form").onclick = () => download("form.toml", new Blob([toml(markedForm())]));
 }

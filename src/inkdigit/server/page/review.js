@@ -14,7 +14,7 @@ const rows = new Map(); // each value's item in the list
 const textOf = (value) => value.reviewed ?? value.text;
 const isReviewed = (value) => value.reviewed != null;
 const allValues = () => work.sheets.flatMap((sheet) => sheet.values.map((value) => ({ sheet, value })));
-export const mayDiscard = () => !allValues().some(({ value }) => isReviewed(value)) || confirm("This discards your corrections. Go on?");
+const mayDiscard = () => !allValues().some(({ value }) => isReviewed(value)) || confirm("This discards your corrections. Go on?");
 
 function* batches(files) {
   for (let rest = [...files]; rest.length; ) {
@@ -78,9 +78,10 @@ function addFiles(given) {
   queue(files, work.form);
 }
 
-export async function readAsForm(form) {
+// As copies of a form, or with none number by number.
+export async function readAgain(form) {
   await reading;
-  await request([], form); // a mistake in the form is named before anything is discarded
+  if (form) await request([], form); // a mistake in the form is named before anything is discarded
   if (!mayDiscard()) return;
   work.form = form;
   await Promise.all([forget("sheets"), saveForms()]);
@@ -116,6 +117,7 @@ function showSummary() {
   }
   const totals = `${count(work.sheets.length, "page")}${work.form ? " read as your form" : ""}, ${count(values.length, "value")}, ${left} to check`;
   byId("summary").textContent = lots ? `Reading… ${totals}` : work.sheets.length ? totals : "";
+  byId("leave-form").hidden = !work.form;
   byId("downloads").hidden = lots > 0 || !work.files.length;
 }
 
@@ -192,6 +194,7 @@ export function startReview() {
   byId("previous").onclick = () => showPage(shownPage - 1);
   byId("next").onclick = () => showPage(shownPage + 1);
   for (const kind of ["xlsx", "csv"]) byId(`download-${kind}`).onclick = reporting(() => downloadTable(kind));
+  byId("leave-form").onclick = reporting(() => readAgain(null));
   byId("forget").onclick = async () => {
     if (!mayDiscard()) return;
     Object.assign(work, { form: null, draft: { reference: null, fields: [] } });

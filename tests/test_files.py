@@ -1,0 +1,57 @@
+import os
+import stat
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+from inkdigit import machine
+from inkdigit.files import write_whole
+from inkdigit.tables import read_rows
+
+from writing import written
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has other permissions")
+def test_a_replaced_file_stays_private_and_a_link_stays_a_link():
+    Path("marks.csv").touch(0o600)
+    Path("link.csv").symlink_to("marks.csv")
+    write_whole(Path("link.csv"), b"new")
+    assert (Path("marks.csv").read_bytes(), stat.S_IMODE(Path("marks.csv").stat().st_mode)) == (b"new", 0o600)
+
+
+@pytest.mark.parametrize(("old", "new"), [(b'ref="A1:B3"', b'ref="A1"'), (b"<v>123</v>", b"<v>1.23E2</v>")])
+def test_a_workbook_reads_alike_whichever_program_saved_it(old, new):
+    book = openpyxl.Workbook()
+    book.active.append(["settings"])
+    book.active.sheet_state, sheet = "hidden", book.create_sheet()
+    for row in (["id", "name"], [123, "a"], [456, "b"]):
+        sheet.append(row)
+    sheet["A2"].number_format, book.active = "00000", sheet
+    book.save("plain.xlsx")
+    with zipfile.ZipFile("plain.xlsx") as plain, zipfile.ZipFile("other.xlsx", "w") as other:
+        assert old in plain.read("xl/worksheets/sheet2.xml")
+        for name in plain.namelist():
+            other.writestr(name, plain.read(name).replace(old, new))
+    assert [row.texts for row in read_rows(Path("other.xlsx"))] == [["id", "name"], ["00123", "a"], ["456", "b"]]
+
+
+@pytest.mark.parametrize(("quota", "at_most"), [("50000 100000", 1), ("max 100000", 10**6)])
+def test_a_containers_quota_limits_the_cores(monkeypatch, quota, at_most):
+    monkeypatch.setattr(machine, "CPU_QUOTA", Path("cpu.max"))
+    unlimited = machine.usable_cores()
+    Path("cpu.max").write_text(quota)
+    assert machine.usable_cores() == min(unlimited, at_most)
+
+
+def test_reading_leaves_no_trace_in_the_users_home():
+    """ONNX Runtime would keep an ID and a queue of telemetry there."""
+    written("4").save("four.png")
+    (home := Path("home").absolute()).mkdir()
+    inherited = {key: value for key, value in os.environ.items() if key in ("PATH", "PYTHONPATH", "SYSTEMROOT")}
+    command = [sys.executable, "-m", "inkdigit", "read", "four.png"]
+    assert subprocess.check_output(command, env=inherited | {"HOME": str(home)}, text=True) == "4\n"
+    assert list(home.iterdir()) == []
