@@ -77,9 +77,8 @@ def test_the_report_is_whole_offline_and_names_stay_text(study, browser):
 
 
 def test_the_reports_command_trains_only_what_is_missing_and_gives_the_same(study, cli, refusal):
-    command = shlex.split(
-        html.unescape(re.search("<pre>(.*)", (study.path / "report.html").read_text(encoding="utf-8"))[1])
-    )[1:]
+    line = html.unescape(re.search("<pre>(.*)", (study.path / "report.html").read_text(encoding="utf-8"))[1])
+    command = shlex.split(line.replace("\\", "/"))[1:]  # Windows takes either slash
     shutil.rmtree(study.standings[1].runs[1].path)
     result = cli(*command, "--json")
     assert "0 of 1 runs; about" in result.stderr

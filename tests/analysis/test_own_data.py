@@ -88,5 +88,5 @@ def test_a_class_of_the_same_name_keeps_what_was_learned(fast_run, few):
 def test_wide_pictures_that_are_not_glyphs_are_only_scaled():
     images = np.random.default_rng(0).integers(0, 128, (200, 20, 60, 3), np.uint8)
     images[100:] += 100
-    run = inkdigit.train("fast", data=(images, np.repeat(["night", "day"], 100)), settings={"steps": 40})
+    run = inkdigit.train("fast", data=(images, np.repeat(["night", "day"], 100)), settings={"steps": 80})
     assert (run.record.image_size, run.record.fill, run.test_accuracy) == ((28, 84), None, 1)
