@@ -8,6 +8,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
+import inkdigit
 from inkdigit import machine
 from inkdigit.files import write_whole
 from inkdigit.tables import read_rows
@@ -19,8 +20,12 @@ from writing import written
 def test_a_replaced_file_stays_private_and_a_link_stays_a_link():
     Path("marks.csv").touch(0o600)
     Path("link.csv").symlink_to("marks.csv")
-    write_whole(Path("link.csv"), b"new")
-    assert (Path("marks.csv").read_bytes(), stat.S_IMODE(Path("marks.csv").stat().st_mode)) == (b"new", 0o600)
+    inkdigit.read_stack(written("472"), out="link.csv", overwrite=True)
+    assert b"472" in Path("marks.csv").read_bytes()
+    assert stat.S_IMODE(Path("marks.csv").stat().st_mode) == 0o600
+
+    write_whole(Path("link.csv"), b"a report")  # a link in someone else's run folder leads nowhere
+    assert b"472" in Path("marks.csv").read_bytes()
 
 
 @pytest.mark.parametrize(("old", "new"), [(b'ref="A1:B3"', b'ref="A1"'), (b"<v>123</v>", b"<v>1.23E2</v>")])

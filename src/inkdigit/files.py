@@ -4,6 +4,7 @@ import io
 import os
 import shutil
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,19 +16,18 @@ if TYPE_CHECKING:
 
 def write_whole(path: Path, content: bytes, make_folder: bool = False) -> None:
     """Write beside `path` and rename, so that a crash or a full disk leaves the earlier file as it was."""
-    target = Path(os.path.realpath(path))  # a link stays a link
-    partial = target.with_name(f".{target.name[:40]}.{os.getpid()}.partial")
+    partial = path.with_name(f".{path.name[:40]}.{os.getpid()}.partial")
     try:
         if make_folder:
             path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("wb") as file:
-                if target.exists():
-                    shutil.copymode(target, partial)  # a private file stays private
+                with suppress(OSError):  # if there is an earlier file and it is private, so is this
+                    shutil.copymode(path, partial)
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-            partial.replace(target)
+            partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:

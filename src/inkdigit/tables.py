@@ -53,7 +53,8 @@ def html_table(rows: Sequence[Sequence[object]], caption: str = "") -> str:
         f"<tr>{''.join(f'<{tag}>{html.escape(str(cell))}</{tag}>' for cell in row)}</tr>"
         for tag, row in zip(("th", *["td"] * len(rows)), rows, strict=False)
     )
-    return f"<table>{f'<caption>{html.escape(caption)}</caption>' * bool(caption)}{''.join(lines)}</table>"
+    title = f"<caption>{html.escape(caption)}</caption>" if caption else ""
+    return f"<table>{title}{''.join(lines)}</table>"
 
 
 def percent(share: float | None) -> str:
@@ -67,7 +68,7 @@ def printable(text: str) -> str:
 
 def as_text(text: str) -> str:
     """With an apostrophe before it if a spreadsheet would run it as a formula. A negative number is none."""
-    return "'" * bool(re.match(r"\s*([=+@]|-(?![0-9.,]*%?$))", text)) + printable(text)
+    return ("'" if re.match(r"\s*([=+@]|-(?![0-9.,]*(%|e[-+][0-9]+)?$))", text) else "") + printable(text)
 
 
 def separator_of(path: Path) -> str:

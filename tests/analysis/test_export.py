@@ -40,7 +40,7 @@ def test_an_ensemble_becomes_one_file_that_explains_itself_and_needs_no_pytorch(
 
 
 def test_other_onnx_files_are_refused(refusal):
-    from inkdigit.reading.models import BUILTIN
+    from inkdigit.reading.models import SHIPPED
 
-    assert "not a classifier" in refusal("predict", BUILTIN / "finder.onnx")
+    assert "not a classifier" in refusal("predict", SHIPPED / "finder.onnx")
     assert "missing or damaged" in refusal("predict", "none.onnx")

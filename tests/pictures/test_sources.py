@@ -169,15 +169,17 @@ def test_a_fax_with_oblong_pixels_is_stretched_back(orientation):
         fax, dpi = fax.transpose(Image.Transpose.ROTATE_90), dpi[::-1]
     picture = load_page(encoded(fax, "TIFF", dpi=dpi, tiffinfo={274: orientation}))
     assert (picture.width, picture.height) == PICTURE.size == picture.pixels.shape[::-1]
+    assert_same_picture(encoded(PICTURE, dpi=dpi))  # other formats often keep a resolution that no longer holds
 
 
-def test_a_scanners_preview_is_no_page():
+@pytest.mark.parametrize(("kinds", "texts"), [((2, 1, 2), "47"), ((0, 4, 0), "47"), ((1, 1, 1), "447")])
+def test_a_scanners_preview_or_mask_is_no_page(kinds, texts):
     frames = [written("4"), written("4").reduce(2), written("7")]
     with TiffImagePlugin.AppendingTiffWriter("stack.tif", new=True) as file:
-        for frame, kind in zip(frames, (2, 1, 2), strict=True):
+        for frame, kind in zip(frames, kinds, strict=True):
             frame.save(file, "TIFF", tiffinfo={254: kind})
             file.newFrame()
-    assert [(x.page, x.text) for x in inkdigit.read_pages("stack.tif")] == [(1, "4"), (2, "7")]
+    assert [(x.page, x.text) for x in inkdigit.read_pages("stack.tif")] == list(enumerate(texts, 1))
 
 
 @pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP"])

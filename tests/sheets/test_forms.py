@@ -198,3 +198,12 @@ def test_a_line_between_euros_and_cents_is_not_passed_over(exam, fill, rule, exp
     page = fill(sheets.Layout(blank, {"a": (1195, 260, 1340, 350), "b": (1335, 260, 1500, 350)}), a="47", b="25")
     value = read("form.toml", page)[0].values["sum"]
     assert (value.text if value.status == "ok" else value.status) == expected
+
+
+def test_a_1_on_a_filled_reference_is_no_divider(exam, fill):
+    reference = fill(exam, q1="3")
+    ImageDraw.Draw(reference).line((262, 610, 262, 669), 0, 5)
+    reference.save("filled.png")
+    Path("form.toml").write_text('reference = "filled.png"\n[[fields]]\nname = "sum"\nbox = [150, 570, 380, 670]')
+    value = read("form.toml", fill(exam, q1="472"))[0].values["sum"]
+    assert (value.text, value.reason) == ("472", None)

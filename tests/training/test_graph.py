@@ -9,11 +9,11 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import inkdigit
-from inkdigit.reading.models import open_session
 from inkdigit.recipes.checking import check_recipe
 from inkdigit.recipes.layers import LAYER_TYPES
 from inkdigit.recipes.plan import plan_layers
-from inkdigit.training.graph import ACTIVATIONS, Graph
+from inkdigit.runtime import open_session
+from inkdigit.training.graph import ACTIVATIONS, Graph, Output
 from inkdigit.training.network import build_network
 from inkdigit.training.weights import Weights
 
@@ -44,8 +44,8 @@ def test_onnx_runtime_computes_what_pytorch_does_for_any_layers(layers):
     with torch.no_grad():
         network(images + 1)  # moves batch norm's statistics
         expected = network.eval()(images).numpy()
-    graph.network(recipe, plan, Weights.of(network.state_dict()))
-    content = graph.to_bytes(("batch", 1, 11, 8), "logits", ("batch", 3), {})
+    logits = graph.network(recipe, plan, Weights.of(network.state_dict()))
+    content = graph.to_bytes((1, 11, 8), Output(logits, "logits", (3,)))
     onnx.checker.check_model(content, full_check=True)
     np.testing.assert_allclose(open_session("x", content).run(None, {"input": images.numpy()})[0], expected, atol=1e-4)
 

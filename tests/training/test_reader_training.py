@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import inkdigit
-from inkdigit.reading.models import BUILTIN, Model, model_file
+from inkdigit.reading.models import SHIPPED, Model, model_file
 
 from writing import written
 
@@ -29,7 +29,7 @@ def test_the_shipped_weights_train_further_and_read_uses_the_result(cli, recipe,
 
 
 def test_the_shipped_weights_are_small_and_name_no_folder():
-    contents = [path.read_bytes() for path in Path(BUILTIN).glob("*.onnx")]
+    contents = [path.read_bytes() for path in Path(SHIPPED).glob("*.onnx")]
     assert len(contents) == 3
     assert sum(map(len, contents)) < 6_000_000
     assert not any(b"site-packages" in content for content in contents)

@@ -189,3 +189,8 @@ def test_a_run_from_a_later_release_says_so(refusal):
     record = shutil.copytree(STORED / "run-1", Path("run")) / "run.json"
     record.write_text(json.dumps({"format": 2}))
     assert "newer inkdigit" in refusal("evaluate", "run")
+
+
+def test_naming_only_the_recipe_resumes_a_run_that_was_started_with_more(fast_run):
+    run = inkdigit.train("fast", start_from=fast_run.path, settings={"steps": 2}, out="run")
+    assert inkdigit.train("fast", out="run", resume=True) == run

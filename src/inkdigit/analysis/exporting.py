@@ -14,7 +14,7 @@ from inkdigit.files import refuse_existing, write_whole
 from inkdigit.pictures.ink import resized
 from inkdigit.training.classifier import RunClassifier
 from inkdigit.training.devices import CPU
-from inkdigit.training.graph import Graph
+from inkdigit.training.graph import Graph, Output
 
 CHECKED_IMAGES = 101
 TOLERANCE = 1e-3  # of a probability
@@ -37,9 +37,9 @@ def export(run: RunSources, out: str | os.PathLike[str]) -> float:
     data = min(names) if len(names) == 1 and names <= {mnist.NAME, *DOWNLOADED} else ""
     height, width = classifier.framing.size
     graph = Graph()
-    graph.apply("Mean", *(graph.apply("Softmax", x.add_logits(graph, f"run{n}.")) for n, x in enumerate(members, 1)))
-    given, gives = ("batch", 1, height, width), ("batch", len(classifier.classes))
-    content = graph.to_bytes(given, "probabilities", gives, metadata_of(classifier, data))
+    each = [graph.apply("Softmax", member.add_logits(graph, f"run{n}.")) for n, member in enumerate(members, 1)]
+    output = Output(graph.apply("Mean", *each), "probabilities", (len(classifier.classes),))
+    content = graph.to_bytes((1, height, width), output, metadata_of(classifier, data))
 
     images = np.array([resized(x, width, height) for x in mnist.load_mnist_test().images[:CHECKED_IMAGES]], np.uint8)
     exported = np.exp(ExportedClassifier(path, content).log_probabilities(images))

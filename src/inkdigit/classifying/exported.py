@@ -1,6 +1,7 @@
 """A classifier in the ONNX file that `inkdigit export` writes. It needs no PyTorch."""
 
 import json
+import math
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -10,10 +11,10 @@ from numpy.typing import NDArray
 from inkdigit.classifying.classifier import Classifier, Framing, Origin
 from inkdigit.errors import InkdigitError
 from inkdigit.machine import usable_cores
-from inkdigit.reading.models import Session, open_session
+from inkdigit.runtime import Session, open_session
 
 FORMAT = 1
-BATCH = 32  # small enough for a layer's output to stay in the processor's cache
+BATCH_PIXELS = 32 * 28 * 28  # few enough for a layer's output to stay in the processor's cache
 CONTRACT = (
     "input: float32 [N, 1, H, W] from 0 to 1, light ink on dark, for any N. "
     "probabilities: float32 [N, classes], in the order of the metadata's classes. "
@@ -32,16 +33,18 @@ def metadata_of(classifier: Classifier, data: str) -> dict[str, str]:
 def score_in_batches(session: Session, images: NDArray[np.uint8]) -> NDArray[np.float32]:
     """Each core takes whole batches, since a small network's layers are over too soon to be worth sharing."""
 
+    batch = max(BATCH_PIXELS // math.prod(images.shape[1:]), 1)
+
     def score(start: int) -> NDArray[np.float32]:
         scores: NDArray[np.float32] = session.run(
-            None, {"input": images[start : start + BATCH, None] / np.float32(255)}
+            None, {"input": images[start : start + batch, None] / np.float32(255)}
         )[0]
         return scores
 
-    if len(images) <= BATCH:
+    if len(images) <= batch:
         return score(0)
     with ThreadPoolExecutor(usable_cores()) as pool:
-        return np.concatenate(list(pool.map(score, range(0, len(images), BATCH))))
+        return np.concatenate(list(pool.map(score, range(0, len(images), batch))))
 
 
 class ExportedClassifier:

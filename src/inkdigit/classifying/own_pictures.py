@@ -11,7 +11,7 @@ from inkdigit.errors import InkdigitError
 from inkdigit.pictures.ink import Floats, Gray, darkness, resized
 from inkdigit.pictures.sources import Source, count_pages, load_page
 from inkdigit.reading.finder import find_glyphs
-from inkdigit.reading.models import BUILTIN, Model, model_file
+from inkdigit.reading.models import SHIPPED, Model, model_file
 
 SEARCH_SIDE = 200
 
@@ -67,4 +67,4 @@ def _all_ink(pixels: Gray) -> Floats:
 
 @cache
 def _finder() -> Model:
-    return Model(model_file(BUILTIN, "find"), "find")
+    return Model(model_file(SHIPPED, "find"), "find")

@@ -55,7 +55,7 @@ def read(
                 on_page=lambda *_: advance(),
             )  # fmt: skip
     except KeyboardInterrupt:
-        print("Stopped." + " Go on with the same command and --resume." * bool(out), file=sys.stderr)
+        print("Stopped. Go on with the same command and --resume." if out else "Stopped.", file=sys.stderr)
         raise typer.Exit(130) from None
     _print_stack(stack, output_format, out)
     raise typer.Exit(int(bool(stack.failed)))
@@ -72,7 +72,7 @@ def _print_stack(stack: "inkdigit.Stack", output_format: Format, out: Path | Non
                 f"{name}={x.text}{f' [unsure: {x.reason}]' if x.reason else ''}" for name, x in sheet.values.items()
             )
             print(f"{sheet.name}:", *values)
-    print(stack.summary + f" Wrote {out}" * bool(out), file=sys.stdout if out else sys.stderr)
+    print(f"{stack.summary} Wrote {out}" if out else stack.summary, file=sys.stdout if out else sys.stderr)
 
 
 def _print_readings(
@@ -147,4 +147,5 @@ def _progress_bar(sources: list[Path | bytes], is_alone: bool) -> Iterator[Calla
 
     done, total = count(1), sum(map(_pages, sources))
     with progress_bar(TimeRemainingColumn(), transient=True) as bar:
+        bar.show(0, total)
         yield lambda: bar.show(next(done), total)

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image
 
 from inkdigit.errors import InkdigitError, LimitError
+from inkdigit.pictures.tiff import stretch_to_square
 
 MAX_PIXELS = 120_000_000
 WORKING_PIXELS = 6_000_000  # larger pictures are halved until they fit; A4 at 200 dpi does
 LARGE_PIXELS = 16_000_000
-OBLONG_PIXELS = (1.4, 4.5)  # ratios of the two resolutions that are believed; a fax has 204 by 98 dpi
 _ONE_LARGE_AT_A_TIME = threading.Lock()
 
 UPRIGHTING = {
@@ -54,7 +54,7 @@ def to_picture(image: Image.Image, mode: str = "L", is_ours: bool = False) -> Pi
     drafted_size = image.size
     with _ONE_LARGE_AT_A_TIME if image.width * image.height > LARGE_PIXELS else nullcontext():
         image.load()  # first, because Pillow turns a TIFF upright itself, and finds a PNG's EXIF at its end
-        orientation, (wider, taller) = _orientation(image), _stretch_to_square(image)
+        orientation, (wider, taller) = _orientation(image), stretch_to_square(image)
         width, height = full_size if image.size == drafted_size else image.size
         flat = _flattened(image, mode)
         if is_ours:
@@ -99,16 +99,6 @@ def _orientation(image: Image.Image) -> int:
     with suppress(Exception):  # damaged EXIF raises many kinds, and spoils no pixel
         return int(image.getexif().get(ExifTags.Base.Orientation, 1))
     return 1
-
-
-def _stretch_to_square(image: Image.Image) -> tuple[float, float]:
-    """How much wider and taller the picture must be drawn for its pixels to be square."""
-    across, down = (float(dots) for dots in image.info.get("dpi", (1, 1)))
-    if not (min(across, down) > 0 and OBLONG_PIXELS[0] < max(across, down) / min(across, down) < OBLONG_PIXELS[1]):
-        return 1, 1
-    if getattr(image, "tag_v2", {}).get(ExifTags.Base.ImageWidth, image.width) != image.width:  # Pillow turned it
-        across, down = down, across
-    return max(down / across, 1), max(across / down, 1)
 
 
 def _shrink_factor(image: Image.Image) -> int:

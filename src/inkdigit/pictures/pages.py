@@ -9,7 +9,7 @@ from typing import TypeVar
 from inkdigit.errors import InkdigitError
 from inkdigit.machine import usable_cores
 from inkdigit.pictures.decoding import Picture
-from inkdigit.pictures.sources import Source, count_pages, load_page, source_name
+from inkdigit.pictures.sources import Source, frames_of, load_frame, load_page, source_name
 
 Result = TypeVar("Result")
 
@@ -23,6 +23,7 @@ class PageSource:
     fault: InkdigitError | None = None
     name: str | None = None  # for a source that has no path
     pages: int = 1  # in its source
+    frame: int | None = None  # its place in the file, where that has been looked up
 
     @property
     def file(self) -> str | None:
@@ -35,15 +36,15 @@ class PageSource:
     def load(self) -> Picture:
         if self.fault:
             raise self.fault
-        return load_page(self.source, self.index)
+        return load_page(self.source, self.index) if self.frame is None else load_frame(self.source, self.frame)
 
 
 def pages_of(source: Source, name: str | None = None) -> list[PageSource]:
     try:
-        count = count_pages(source)
+        frames = frames_of(source)
     except InkdigitError as error:
         return [PageSource(source, 0, error, name)]
-    return [PageSource(source, index, None, name, count) for index in range(count)]
+    return [PageSource(source, index, None, name, len(frames), frame) for index, frame in enumerate(frames)]
 
 
 def in_order(work: Callable[[PageSource], Result], pages: Iterable[PageSource]) -> Iterator[Result]:

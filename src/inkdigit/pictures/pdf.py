@@ -36,9 +36,11 @@ def render_pdf_page(file: BinaryIO, index: int, gray: bool) -> Image.Image:
         with closing(page.render(scale, prefer_bgrx=True)) as bitmap:
             pixels = cv2.cvtColor(bitmap.to_numpy(), cv2.COLOR_BGRA2GRAY if gray else cv2.COLOR_BGRA2RGB)
         # PDFium draws nothing for a damaged scan, but fails if asked for it. A stamp may still show.
-        if scans and np.mean(pixels[::7, ::7] == 255) > NEARLY_BLANK:
+        if np.mean(pixels[::7, ::7] == 255) > NEARLY_BLANK:
             for scan in scans:
-                scan.get_bitmap()
+                left, bottom, right, top = scan.get_bounds()
+                if (right - left) * (top - bottom) > width * height / 4:  # and so no mere logo
+                    scan.get_bitmap()
     return Image.fromarray(pixels)
 
 

@@ -5,7 +5,7 @@ import math
 import os
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -13,10 +13,11 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, UnidentifiedImageError
+from PIL.TiffImagePlugin import TiffImageFile
 
 from inkdigit.errors import InkdigitError, LimitError
 from inkdigit.pictures.decoding import MAX_PIXELS, Picture, array_to_image, to_picture
-from inkdigit.pictures.tiff import count_tiff_pages, seek_tiff_page
+from inkdigit.pictures.tiff import page_frames
 
 Encoded = str | os.PathLike[str] | bytes | bytearray | memoryview
 Source = Encoded | Image.Image | NDArray[np.generic]
@@ -45,35 +46,46 @@ def is_small(content: bytes) -> bool:
     return False
 
 
-def count_pages(source: Source) -> int:
-    """A PDF or TIFF may have many. Of an animation or a burst, only the first frame counts."""
+def frames_of(source: Source) -> Sequence[int]:
+    """Where each page lies in the file. Of an animation or a burst, only the first frame counts."""
     if isinstance(source, np.ndarray):
-        return 1
+        return [0]
     with _opened(source) as opened:
-        if not isinstance(opened, Image.Image):
+        if isinstance(opened, Image.Image):
+            frames: Sequence[int] = page_frames(opened, 2 * MAX_PAGES + 1) if isinstance(opened, TiffImageFile) else [0]
+        else:
             from inkdigit.pictures.pdf import count_pdf_pages
 
-            pages = count_pdf_pages(opened)
-        else:
-            pages = count_tiff_pages(opened, MAX_PAGES + 1) if opened.format == "TIFF" else 1
-    if pages > MAX_PAGES:
+            frames = range(count_pdf_pages(opened))
+    if len(frames) > MAX_PAGES or (frames and frames[-1] >= 2 * MAX_PAGES - 1):  # a TIFF may have a preview of each
         raise LimitError(f"The file has more than the limit of {MAX_PAGES:,} pages.")
-    return pages
+    return frames
+
+
+def count_pages(source: Source) -> int:
+    return len(frames_of(source))
 
 
 def load_page(source: Source, index: int | None = None, mode: str = "L") -> Picture:
     """One page, upright, in mode "L" or "RGB". By default the first, or the frame that a PIL image stands at."""
+    if index is None and isinstance(source, Image.Image):
+        return load_frame(source, None, mode)
+    if not 0 <= (index := index or 0) < len(frames := frames_of(source)):
+        raise InkdigitError(f"There is no page {index + 1}.")
+    return load_frame(source, frames[index], mode)
+
+
+def load_frame(source: Source, frame: int | None, mode: str = "L") -> Picture:
     if isinstance(source, np.ndarray):
         return to_picture(array_to_image(source), mode)
     with _opened(source) as opened:
-        if not isinstance(opened, Image.Image):
-            from inkdigit.pictures.pdf import render_pdf_page
+        if isinstance(opened, Image.Image):
+            if frame is not None and isinstance(opened, TiffImageFile):
+                opened.seek(frame)
+            return to_picture(opened, mode, is_ours=opened is not source)
+        from inkdigit.pictures.pdf import render_pdf_page
 
-            return to_picture(render_pdf_page(opened, index or 0, gray=mode == "L"), mode)
-        is_ours = opened is not source
-        if opened.format == "TIFF" and (is_ours or index is not None):
-            seek_tiff_page(opened, index or 0)
-        return to_picture(opened, mode, is_ours)
+        return to_picture(render_pdf_page(opened, frame or 0, gray=mode == "L"), mode)
 
 
 @contextmanager

@@ -15,7 +15,7 @@ LINE_HEIGHT = 32
 LINE_STRIDE = 4
 FRAMES_PER_STRIDE = 2
 FRAME_WIDTH = LINE_STRIDE / FRAMES_PER_STRIDE
-CLASSES = {character: place for place, character in enumerate(ALPHABET, 1)}
+COLUMN_OF = {character: place for place, character in enumerate(ALPHABET, 1)}
 LINE_OUTPUTS = FRAMES_PER_STRIDE * (1 + len(ALPHABET))
 
 # The finder takes local contrast [N, 1, H, W]. For every FINDER_STRIDE pixels each way it gives 2x2 cells, each with:

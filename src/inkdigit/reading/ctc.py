@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inkdigit.pictures.ink import Floats
-from inkdigit.reading.contract import ALPHABET, CLASSES, MARKS
+from inkdigit.reading.contract import ALPHABET, COLUMN_OF, MARKS
 from inkdigit.reading.patterns import Pattern, States
 
 BEAM = 12
@@ -93,7 +93,7 @@ def text_probabilities(frames: Floats, texts: list[str]) -> NDArray[np.float64]:
     for text in texts:
         starts.append(len(states))
         own = [0] * (2 * len(text) + 1)
-        own[1::2] = map(CLASSES.__getitem__, text)
+        own[1::2] = map(COLUMN_OF.__getitem__, text)
         states += [*own, never, never]
     may_skip = np.not_equal(states[2:], states[:-2]).astype(np.float64)
     is_silent = frames[:, 0] > 1 - 1e-6
@@ -109,7 +109,7 @@ def text_probabilities(frames: Floats, texts: list[str]) -> NDArray[np.float64]:
 
 def align(frames: Floats, text: str) -> list[float]:
     """For each character of the text, the frame at which it is most plausibly said, keeping their order."""
-    evidence = np.log(frames[:, [CLASSES[character] for character in text]].T + 1e-9)
+    evidence = np.log(frames[:, [COLUMN_OF[character] for character in text]].T + 1e-9)
     totals = [evidence[0]]
     for row in evidence[1:]:
         totals.append(row + np.concatenate([[-1e4, -1e4], np.maximum.accumulate(totals[-1])])[: len(row)])

@@ -25,6 +25,7 @@ LONE_BY_RECOGNIZER, LONE_BY_FINDER = 0.55, 0.7
 # Logistic regression on the evidence, as benchmarks/calibrate.py fits it.
 WEIGHTS, BIAS = (0.79, 0.68), 1.15
 OK_CONFIDENCE = 0.93
+WHEN_DOUBTED = 0.5  # the most confidence that a value with an objection gets
 
 HARD_TO_READ = "hard to read"
 MISFIT, CROSSED_OUT, TOUCHES_LETTERS = "does not fit the pattern", "crossed out", "touches letters"
@@ -47,7 +48,7 @@ class Decision:
     @property
     def confidence(self) -> float:
         logit = BIAS + sum(weight * value for weight, value in zip(WEIGHTS, self.evidence, strict=True))
-        return min(self.marks / (1 + math.exp(-logit)), 0.5 if self.objection else 1)
+        return min(self.marks / (1 + math.exp(-logit)), WHEN_DOUBTED if self.objection else 1)
 
 
 def decide(stretch: Stretch, views: list[View], span: Span, pattern: Pattern | None, company: str) -> Decision | None:

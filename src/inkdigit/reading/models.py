@@ -4,20 +4,16 @@ import os
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
-import onnxruntime
 
 from inkdigit.errors import InkdigitError
 from inkdigit.pictures.ink import Floats
 from inkdigit.reading.contract import ALPHABET
+from inkdigit.runtime import open_session
 
-onnxruntime.disable_telemetry_events()  # for the builds that ignore ORT_DISABLE_TELEMETRY
-
-Session: TypeAlias = onnxruntime.InferenceSession
 MODEL_FORMAT = 1
-BUILTIN = Path(__file__).with_name("weights")
+SHIPPED = Path(__file__).with_name("weights")
 FILE_NAMES = {"read": "reader.onnx", "find": "finder.onnx"}
 
 
@@ -39,19 +35,7 @@ def choose_models(runs: Iterable[str | os.PathLike[str]]) -> dict[str, Path]:
         if twice := held.keys() & chosen.keys():
             raise InkdigitError(f"Two runs hold a {FILE_NAMES[twice.pop()]}; give one.")
         chosen |= held
-    return {task: model_file(BUILTIN, task) for task in FILE_NAMES} | chosen
-
-
-def open_session(path: Path, content: bytes | None = None) -> Session:
-    """From the file's bytes, so that it cannot pull in other files. A call uses one core: callers spread their work."""
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 4
-    options.enable_mem_pattern = False  # it would keep a plan for every picture size ever seen
-    try:
-        return onnxruntime.InferenceSession(content or path.read_bytes(), options, ["CPUExecutionProvider"])
-    except Exception:  # ONNX Runtime's errors share no narrower base
-        raise InkdigitError(f"{path} is missing or damaged.") from None
+    return {task: model_file(SHIPPED, task) for task in FILE_NAMES} | chosen
 
 
 class Model:

@@ -8,7 +8,7 @@ import numpy as np
 
 from inkdigit.pictures.ink import Floats, Gray
 from inkdigit.reading.bands import Band, cut_band
-from inkdigit.reading.contract import ALPHABET, CLASSES, SPACE
+from inkdigit.reading.contract import ALPHABET, COLUMN_OF, SPACE
 from inkdigit.reading.ctc import NEGLIGIBLE
 from inkdigit.reading.layout import Stretch
 from inkdigit.reading.models import Model
@@ -81,7 +81,7 @@ def _view(pixels: Gray, stretch: Stretch, model: Model, look: Look) -> View:
     band, ink = shown(pixels, stretch, look)
     logits = model(ink[None])[0, :, 0].T.reshape(-1, 1 + len(ALPHABET))
     odds = np.exp(logits - logits.max(1, keepdims=True))
-    frames, space = odds / odds.sum(1, keepdims=True), CLASSES[SPACE]
+    frames, space = odds / odds.sum(1, keepdims=True), COLUMN_OF[SPACE]
     spaces = frames[:, space].copy()
     frames[:, 0], frames[:, space] = frames[:, 0] + spaces, 0
     return View(band, _without_stutter(frames), spaces)
@@ -89,7 +89,7 @@ def _view(pixels: Gray, stretch: Stretch, model: Model, look: Look) -> View:
 
 def _without_stutter(frames: Floats) -> Floats:
     """Only two 1s can stand a single frame apart. Any other digit said twice so soon was said once."""
-    wide = [CLASSES[digit] for digit in "023456789"]
+    wide = [COLUMN_OF[digit] for digit in "023456789"]
     bridged = np.minimum(frames[:-2, wide], frames[2:, wide]) * frames[1:-1, :1]
     frames[1:-1, wide] += bridged
     frames[1:-1, 0] -= bridged.sum(1)

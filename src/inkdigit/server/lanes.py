@@ -31,7 +31,7 @@ class Lanes:
         pages: list[tuple[PageSource, bool]] = []
         for upload in uploads:
             if is_small(upload.content):
-                pages.append((PageSource(upload.content, 0, name=upload.name), True))
+                pages.append((PageSource(upload.content, 0, name=upload.name, frame=0), True))
             else:
                 pages += [(page, False) for page in await self.run(partial(pages_of, upload.content, upload.name))]
             if len(pages) > MAX_PAGES:

@@ -43,7 +43,7 @@ async def unpack(request: Request) -> Parcel:
     elif re.match(rb"[ -~]{1,1000}=data(:|%3A)", body):
         fields = parse_qsl(body.decode("latin-1"))
     else:
-        fields, uploads = [], [Upload(body)] * bool(body)
+        fields, uploads = [], [Upload(body)] if body else []
     for field, text in fields:
         if text.startswith("data:"):
             uploads.append(Upload(_from_data_url(text), field=field))

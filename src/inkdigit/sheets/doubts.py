@@ -8,7 +8,7 @@ from inkdigit.reading.glyphs import Glyphs
 from inkdigit.reading.grouping import WELL_APART
 from inkdigit.reading.layout import typical_height
 from inkdigit.sheets.fields import Field
-from inkdigit.sheets.stencil import Stencil
+from inkdigit.sheets.stencil import Ruling
 
 EMPTY_CELL = 1.25  # a gap of this many cells
 LONGEST_STROKE = 1.45  # in heights of a digit
@@ -16,10 +16,10 @@ SLASH_LEAN = 0.6  # across, for each step down; about 30 degrees
 SEVERAL = "more than one number"
 
 
-def doubt_from_shape(text: str, ink: Floats, gap: int, glyphs: Glyphs, field: Field, stencil: Stencil) -> str | None:
+def doubt_from_shape(text: str, ink: Floats, gap: int, glyphs: Glyphs, field: Field, ruling: Ruling) -> str | None:
     """`gap` is the widest in the writing, in pixels."""
-    if stencil.cell_width:
-        if gap > EMPTY_CELL * stencil.cell_width:
+    if ruling.cell_width:
+        if gap > EMPTY_CELL * ruling.cell_width:
             return "an empty cell among the digits"
     elif gap > WELL_APART * typical_height(glyphs):
         return SEVERAL
@@ -29,7 +29,7 @@ def doubt_from_shape(text: str, ink: Floats, gap: int, glyphs: Glyphs, field: Fi
     is_unexplained = (
         field.decimals is None and not (field.pattern or field.allowed) and text.isdigit() and len(text) > 2
     )
-    if is_unexplained and (x := stencil.divider) and ink[:, :x].any() and ink[:, x:].any():
+    if is_unexplained and (x := ruling.divider) and ink[:, :x].any() and ink[:, x:].any():
         return "a printed line parts it: state the field's decimals"
     return None
 

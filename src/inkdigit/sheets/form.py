@@ -10,7 +10,7 @@ from typing import Any
 from inkdigit.errors import InkdigitError, suggest
 from inkdigit.files import read_toml
 from inkdigit.pictures.decoding import Picture
-from inkdigit.pictures.sources import count_pages, load_page
+from inkdigit.pictures.sources import load_page
 from inkdigit.reading.patterns import Pattern
 from inkdigit.reading.results import Box
 from inkdigit.sheets.allowed import MAX_ALLOWED, listed_values
@@ -35,7 +35,7 @@ class Form:
     def digest(self) -> str:
         """Changes with anything that could change a reading."""
         rules = [
-            (f.name, f.box, f.pattern and f.pattern.source, f.range, f.decimals or 0, f.allowed_in_order)
+            (f.name, f.box, f.pattern and f.pattern.source, f.range, f.decimals, f.allowed_in_order)
             for f in self.fields
         ]
         return hashlib.sha256(repr(rules).encode() + self.reference.pixels.tobytes()).hexdigest()
@@ -84,7 +84,7 @@ def _reference(table: dict[str, Any], folder: Path) -> tuple[Path, Picture]:
     if not isinstance(name, str):
         raise InkdigitError('it needs a picture of the form, as in reference = "blank.png".')
     try:
-        if type(page) is not int or not 1 <= page <= count_pages(folder / name):
+        if type(page) is not int:
             raise InkdigitError(f"There is no page {page!r}.")
         return folder / name, load_page(folder / name, page - 1)
     except InkdigitError as error:

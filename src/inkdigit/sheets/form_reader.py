@@ -42,6 +42,7 @@ class FormReader:
         self._stencils = [Stencil(reference, box, boxes * zoom) for box in boxes * zoom]
         found = find_print(self._stencils, self._samples(stack))
         self._prints = found or [stencil.print | stencil.ticks for stencil in self._stencils]
+        self._rulings = list(map(Stencil.ruling, self._stencils, self._prints))
         self._is_doubtful = [not found and bool(stencil.pieces.any()) for stencil in self._stencils]
 
     def read(self, picture: Picture) -> dict[str, Value]:
@@ -53,8 +54,8 @@ class FormReader:
                 return {}
             raise
         for index, (field, cutout) in enumerate(zip(self.form.fields, cutouts, strict=True)):
-            writing, stencil = self.writing(index, cutout), self._stencils[index]
-            verdict = None if writing.ink is None else read_value(writing.ink, field, stencil, self._reader)
+            writing, ruling = self.writing(index, cutout), self._rulings[index]
+            verdict = None if writing.ink is None else read_value(writing.ink, field, ruling, self._reader)
             doubt = LIKE_REFERENCE if verdict and self._is_doubtful[index] else writing.doubt
             values[field.name] = _value(verdict, doubt if cutout.is_found else HIDDEN, cutout, picture)
         return values
@@ -85,9 +86,10 @@ def _value(verdict: Verdict | None, doubt: str | None, cutout: Cutout, picture: 
     box, crop = Box(*corners.min(0).tolist(), *corners.max(0).tolist()), crop_bytes(cutout.crop)
     if not (verdict or doubt):
         return Value("", "empty", 1.0, None, box, crop)
-    verdict = verdict or Verdict("", 0, None)
-    confidence, reason = round(min(verdict.confidence, 0.5 if doubt else 1), 4), doubt or verdict.reason
-    return Value(verdict.text, "unsure" if reason else "ok", confidence, reason, box, crop)
+    verdict = (verdict or Verdict("", 0, None)).doubted(doubt)
+    return Value(
+        verdict.text, "unsure" if verdict.reason else "ok", round(verdict.confidence, 4), verdict.reason, box, crop
+    )
 
 
 def _is_blank(pixels: Gray) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from inkdigit.reading.deciding import WHEN_DOUBTED
 from inkdigit.reading.results import Box, Status
 from inkdigit.sheets.fields import Field, same_value
 
@@ -63,8 +64,8 @@ def flag_duplicates(sheets: Sequence[Sheet], fields: Sequence[Field]) -> list[Sh
                 holders[same_value(sheet.values[name].shown)].append(index)
         for indices in (indices for indices in holders.values() if len(indices) > 1):
             for index in indices:
-                value, other = sheets[index].values[name], sheets[indices[index == indices[0]]]
+                value, other = sheets[index].values[name], sheets[next(x for x in indices if x != index)]
                 reason = "; ".join(filter(None, (f"duplicate of {other.name}", value.reason)))
-                flagged = replace(value, status="unsure", confidence=min(value.confidence, 0.5), reason=reason)
+                flagged = replace(value, status="unsure", confidence=min(value.confidence, WHEN_DOUBTED), reason=reason)
                 sheets[index] = replace(sheets[index], values=sheets[index].values | {name: flagged})
     return sheets

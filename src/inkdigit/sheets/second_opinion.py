@@ -9,19 +9,19 @@ from inkdigit.classifying.classifier import MNIST_FILL
 from inkdigit.classifying.exported import ExportedClassifier
 from inkdigit.classifying.framing import INK_LEVEL, frame_ink, thickened
 from inkdigit.pictures.ink import Floats, Gray
-from inkdigit.reading.contract import CLASSES, DIGITS, LETTER
+from inkdigit.reading.contract import COLUMN_OF, DIGITS, LETTER
 from inkdigit.reading.glyphs import Glyphs
-from inkdigit.reading.models import BUILTIN
+from inkdigit.reading.models import SHIPPED
 from inkdigit.reading.recognizer import View
 from inkdigit.sheets.stencil import grown, labelled_parts, shares
 
 OWN_SAY, CLASSIFIER_SAY = 0.7, 0.6  # the powers of the two opinions in their product
-DIGIT_COLUMNS, LETTER_COLUMN = slice(1, 1 + len(DIGITS)), CLASSES[LETTER]
+DIGIT_COLUMNS, LETTER_COLUMN = slice(1, 1 + len(DIGITS)), COLUMN_OF[LETTER]
 
 
 @cache
 def _classifier() -> ExportedClassifier:
-    return ExportedClassifier(BUILTIN / "digits.onnx")
+    return ExportedClassifier(SHIPPED / "digits.onnx")
 
 
 def with_second_opinion(views: list[View], picture: Gray, glyphs: Glyphs) -> list[View]:

@@ -131,7 +131,7 @@ def read_stack(
         if out:
             content = stack.to_bytes(out.suffix)
             check_replaceable(out, overwrite)  # again: reading takes a while
-            write_whole(out, content)
+            write_whole(out.resolve() if out.is_symlink() else out, content)
     return stack
 
 

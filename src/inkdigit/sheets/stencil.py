@@ -46,6 +46,14 @@ class Cutout:
     corners: Floats  # of the box, in the page's pixels
 
 
+@dataclass(frozen=True)
+class Ruling:
+    """The printed lines in a box: the widest of several cells, or the place of a lone divider. In pixels."""
+
+    cell_width: int | None
+    divider: int | None
+
+
 class Stencil:
     """`print` is sure to be the form's. The `pieces` in the box are print too, unless the reference is filled in."""
 
@@ -73,10 +81,6 @@ class Stencil:
         self.print = marked & ~in_box & ~self.ticks
         self.pieces = in_box & ~grown(self.ticks, 1)
         self.points = self._points(marked)
-        places = np.sort(labelled_parts(self.ticks & self.inside)[1][1:, 0])
-        self.cell_width = int(np.diff(places).max()) if len(places) > 2 else None
-
-        self.divider = int(places[0]) if len(places) == 1 else None
         self.beside = np.zeros_like(self.inside)  # level with the box, and in no field
         self.beside[margin : margin + self.height] = True
         for x0, y0, x1, y1 in np.rint(boxes - np.tile(self._origin, 2)).clip(0).astype(int).tolist():
@@ -89,6 +93,12 @@ class Stencil:
         is_small = (widths < 0.25 * self.height) & (heights < 0.35 * self.height) & (areas > 15)
         is_point = is_small & (tops > self._margin + 0.45 * self.height) & (shares(parts, self.inside) > 0.5)
         return np.asarray((is_point & (is_point.sum() <= MOST_POINTS))[parts])
+
+    def ruling(self, printed: Mask) -> Ruling:
+        places = np.sort(labelled_parts(self.ticks & printed & self.inside)[1][1:, 0])
+        return Ruling(
+            int(np.diff(places).max()) if len(places) > 2 else None, int(places[0]) if len(places) == 1 else None
+        )
 
     def cut(self, pixels: Gray, transform: Transform) -> Cutout:
         gray, ink = self._cut(pixels, transform, SLACK)

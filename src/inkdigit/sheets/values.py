@@ -11,7 +11,7 @@ from rapidfuzz.distance import Levenshtein
 from inkdigit.pictures.ink import Floats, Gray
 from inkdigit.reading.contract import DIGITS, STRUCK
 from inkdigit.reading.ctc import likely_texts, text_probabilities
-from inkdigit.reading.deciding import CROSSED_OUT, HARD_TO_READ
+from inkdigit.reading.deciding import CROSSED_OUT, HARD_TO_READ, WHEN_DOUBTED
 from inkdigit.reading.finder import find_glyphs
 from inkdigit.reading.glyphs import Glyphs
 from inkdigit.reading.layout import Stretch
@@ -21,7 +21,7 @@ from inkdigit.reading.texts import FOREIGN, Chances, tidy, weighed
 from inkdigit.sheets.doubts import SEVERAL, doubt_from_shape, has_long_stroke, has_two_rows
 from inkdigit.sheets.fields import NOT_LISTED, Field, same_value
 from inkdigit.sheets.second_opinion import with_second_opinion
-from inkdigit.sheets.stencil import Stencil
+from inkdigit.sheets.stencil import Ruling
 
 WIDEST_GAP = 0.3  # in heights of the writing
 DARKENING = 0.7  # a power of the ink, which keeps the light parts of a stroke
@@ -32,12 +32,17 @@ LIKELY_STRUCK = 0.3
 OK_CONFIDENCE = 0.95
 TOSS_UP = 0.5  # a rule may settle a doubt unasked only if what fits is at least this likely beside the best reading
 
+Key = tuple[str, str | None]  # a value, and the rule that it breaks
+
 
 @dataclass(frozen=True)
 class Verdict:
     text: str
     confidence: float
     reason: str | None
+
+    def doubted(self, reason: str | None) -> "Verdict":
+        return Verdict(self.text, min(self.confidence, WHEN_DOUBTED), reason) if reason else self
 
 
 def compact(ink: Floats) -> tuple[Gray, int]:
@@ -50,7 +55,7 @@ def compact(ink: Floats) -> tuple[Gray, int]:
     return np.rint(255 - 235 * closed**DARKENING).astype(np.uint8), int(since_ink.max())
 
 
-def read_value(ink: Floats, field: Field, stencil: Stencil, reader: Reader) -> Verdict:
+def read_value(ink: Floats, field: Field, ruling: Ruling, reader: Reader) -> Verdict:
     picture, gap = compact(ink)
     glyphs = find_glyphs(picture, reader.finder)
     if not (glyphs.scores > 0.6).any():  # the finder takes a lone ring for a bullet
@@ -60,13 +65,11 @@ def read_value(ink: Floats, field: Field, stencil: Stencil, reader: Reader) -> V
     heard = _heard(with_second_opinion(views, picture, glyphs), field)
     verdict = _judge(heard, glyphs, field)
     if sum(p for text, p in heard.items() if STRUCK in text) > LIKELY_STRUCK or has_long_stroke(picture, glyphs):
-        doubt: str | None = CROSSED_OUT
-    elif has_two_rows(glyphs):
-        doubt = SEVERAL
-    else:
-        doubt = doubt_from_shape(verdict.text, ink, gap, glyphs, field, stencil)
-        doubt = doubt and (verdict.reason or doubt)
-    return Verdict(verdict.text, min(verdict.confidence, 0.5), doubt) if doubt else verdict
+        return verdict.doubted(CROSSED_OUT)
+    if has_two_rows(glyphs):
+        return verdict.doubted(SEVERAL)
+    doubt = doubt_from_shape(verdict.text, ink, gap, glyphs, field, ruling)
+    return verdict.doubted(verdict.reason or doubt) if doubt else verdict
 
 
 def _as_one_glyph(picture: Gray) -> Glyphs:
@@ -99,24 +102,24 @@ def _scored(frames: list[Floats], texts: list[str]) -> Chances:
 
 def _judge(heard: Chances, glyphs: Glyphs, field: Field) -> Verdict:
     said = weighed(heard, glyphs, DIGITS)  # a field expects a number, as a row of digits does
-    offers, support, spellings = defaultdict[str, float](float), defaultdict[str, float](float), dict[str, str]()
+    # For each value: its weight as the one to offer, the evidence for it, and its likeliest spelling.
+    offers, support, spellings = defaultdict[Key, float](float), defaultdict[Key, float](float), dict[Key, str]()
     total = max(1 - sum(said.values()), 0) * (MISFIT_PRIOR if field.allowed else 1)  # what the beam dropped
     for text, p in sorted(said.items(), key=lambda item: -item[1]):
         number, is_foreign = field.with_point(tidy(text)), bool(FOREIGN.search(text))
         objection = field.objection(number)
         total += p * (MISFIT_PRIOR if objection else 1)
         if number:
-            key = f"{same_value(number)} {objection}"
+            key = same_value(number), objection
             spellings.setdefault(key, number)
-            is_unlisted = bool(objection and field.allowed)
-            offers[key] += p * MISFIT_PRIOR ** (objection not in (None, NOT_LISTED)) * UNLISTED_PRIOR**is_unlisted
+            offers[key] += p * _prior_of_offer(objection, field)
             support[key] += 0 if is_foreign else p
     if not offers or sum(p for text, p in said.items() if tidy(text)) < 0.2 * sum(said.values()):
         return Verdict("", 0, HARD_TO_READ)
     key = max(offers, key=offers.__getitem__)
     text, written = spellings[key], spellings[max(support, key=support.__getitem__)]
     if objection := field.objection(text):
-        return Verdict(text, min(support[key], 0.5), objection)
+        return Verdict(text, support[key], None).doubted(objection)
     confidence = min(support[key] / total, 0.999)
     if support[key] < TOSS_UP * max(support.values()):
         confidence = min(confidence, 0.9)
@@ -124,3 +127,11 @@ def _judge(heard: Chances, glyphs: Glyphs, field: Field) -> Verdict:
         return Verdict(field.spelled(text), confidence, None)
     objection = field.objection(written)
     return Verdict(field.spelled(text), confidence, f"looks like {written}: {objection}" if objection else HARD_TO_READ)
+
+
+def _prior_of_offer(objection: str | None, field: Field) -> float:
+    if objection is None:
+        return 1
+    if objection == NOT_LISTED:
+        return UNLISTED_PRIOR
+    return MISFIT_PRIOR * UNLISTED_PRIOR if field.allowed else MISFIT_PRIOR

@@ -10,15 +10,15 @@ from numpy.typing import NDArray
 from inkdigit.classifying.classifier import Framing, Origin
 from inkdigit.classifying.exported import score_in_batches
 from inkdigit.errors import InkdigitError
-from inkdigit.reading.models import open_session
 from inkdigit.recipes.plan import products_per_image
-from inkdigit.training.graph import Graph
+from inkdigit.runtime import open_session
+from inkdigit.training.graph import Graph, Output
 from inkdigit.training.runs import Run
 
 if TYPE_CHECKING:
     import torch
 
-WORTH_A_GPU = 3e11  # products; a CPU does fewer in the seconds that it takes to start one
+WORTH_A_GPU = 2e12  # products; several CPU cores do fewer in the seconds that it takes to start one
 
 
 class RunClassifier:
@@ -31,8 +31,8 @@ class RunClassifier:
         self.origins = {Origin(run.record.data, run.record.data_digest)}
         self._device_name, self._products = device, products_per_image(run.plan())
         graph = Graph()
-        graph.apply("LogSoftmax", self.add_logits(graph))
-        content = graph.to_bytes(("batch", 1, *self.framing.size), "scores", ("batch", len(self.classes)), {})
+        scores = graph.apply("LogSoftmax", self.add_logits(graph))
+        content = graph.to_bytes((1, *self.framing.size), Output(scores, "scores", (len(self.classes),)))
         self._session = open_session(run.path, content=content)
 
     def add_logits(self, graph: Graph, prefix: str = "") -> str:
@@ -48,8 +48,12 @@ class RunClassifier:
     def on_pytorch(self, images: NDArray[np.uint8], device: "torch.device") -> NDArray[np.float32]:
         from inkdigit.training.tasks.classify import logits_for
 
-        logits = logits_for(self.run.network().to(device), images, device)
+        logits = logits_for(self._network.to(device), images, device)
         return (logits / self.run.record.temperature).log_softmax(1).numpy()
+
+    @cached_property
+    def _network(self) -> "torch.nn.Module":
+        return self.run.network()
 
     @cached_property
     def _device(self) -> "torch.device":

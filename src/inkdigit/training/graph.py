@@ -1,8 +1,9 @@
 """A trained network as an ONNX graph. Written from its plan, which takes milliseconds and no PyTorch."""
 
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, assert_never
+from typing import Any, NamedTuple, assert_never
 
 import numpy as np
 import onnx
@@ -16,7 +17,7 @@ from inkdigit.recipes.plan import PlannedLayer
 from inkdigit.recipes.recipe import Recipe
 from inkdigit.training.weights import Weights
 
-OPSET = 20  # the first with Gelu
+OPSET, OPSET_WITH_GELU = 18, 20
 INPUT = "input"
 ACTIVATIONS: dict[layers.ActivationName, str] = {
     "relu": "Relu",
@@ -27,6 +28,12 @@ ACTIVATIONS: dict[layers.ActivationName, str] = {
     "gelu": "Gelu",
 }
 Dimensions = Sequence[int | str]  # a name stands for any size
+
+
+class Output(NamedTuple):
+    value: str
+    name: str
+    dimensions: Dimensions  # for one image
 
 
 class Graph:
@@ -52,16 +59,15 @@ class Graph:
             signal = _Layer(self, recipe, planned, weights, prefix).applied_to(signal)
         return signal
 
-    def to_bytes(self, given: Dimensions, output: str, gives: Dimensions, metadata: Mapping[str, str]) -> bytes:
-        """A model whose `output` is the value that was computed last."""
-        self._nodes[-1].output[0] = output
-        ends = (
-            [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)]
-            for name, shape in ((INPUT, given), (output, gives))
-        )
-        graph = helper.make_graph(self._nodes, "inkdigit", next(ends), next(ends), self._constants)
-        model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", OPSET)])
-        helper.set_model_props(model, dict(metadata))
+    def to_bytes(self, image: Dimensions, output: Output, metadata: Mapping[str, str] | None = None) -> bytes:
+        """A model that takes any number of images."""
+        takes = helper.make_tensor_value_info(INPUT, onnx.TensorProto.FLOAT, ("batch", *image))
+        gives = helper.make_tensor_value_info(output.name, onnx.TensorProto.FLOAT, ("batch", *output.dimensions))
+        nodes = [*self._nodes, helper.make_node("Identity", [output.value], [output.name])]
+        opset = OPSET_WITH_GELU if any(node.op_type == "Gelu" for node in nodes) else OPSET
+        graph = helper.make_graph(nodes, "inkdigit", [takes], [gives], self._constants)
+        model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", opset)])
+        helper.set_model_props(model, dict(metadata or {}))
         content: bytes = model.SerializeToString()
         return content
 
@@ -78,7 +84,7 @@ class _Layer:
             case layers.Dense():
                 if len(shape) > 1:
                     signal = apply("Flatten", apply("Transpose", signal, perm=(0, 2, 3, 1)))
-                return apply("Gemm", signal, *self._weight_and_bias("", int(np.prod(shape))), transB=1)
+                return apply("Gemm", signal, *self._weight_and_bias("", math.prod(shape)), transB=1)
             case layers.Residual():
                 change = self._normalised(self._convolved(signal, layer.inner(shape), "conv."), "norm.")
                 return apply("Add", signal, apply(ACTIVATIONS[self._recipe.activation], change))

@@ -42,17 +42,11 @@ def settle(
     if resume:
         folder = folder or folders.latest_folder(Path(recipe).stem if recipe else None)
     # A run killed before it wrote anything starts afresh, provided that the command says what to train.
-    earlier = (
-        Run.open(folder) if resume and folder and ((folder / RECORD).exists() or not (recipe or settings)) else None
-    )
-    start = Run.open(start_from) if start_from and start_from != BUILTIN and (recipe or not earlier) else None
-    name, chosen = _choose_recipe(recipe, settings, earlier or start, data is not None)
-    if start and chosen.task == "classify" and not chosen.size:  # its weights fit only that size
-        chosen = apply_settings(chosen, {"size": list(start.record.image_size)}, name)
-    if earlier:
+    if resume and folder and ((folder / RECORD).exists() or not (recipe or settings)):
+        earlier = Run.open(folder)
         return Intent(
-            name,
-            chosen,
+            earlier.record.recipe,
+            _resumed_recipe(recipe, settings, earlier),
             data=_remembered_data(earlier) if data is None else data,
             seed=earlier.record.seed if seed is None else seed,
             device=earlier.record.device if device == "auto" else device,
@@ -60,20 +54,32 @@ def settle(
             earlier=earlier,
             start_from=start_from or earlier.record.started_from,
         )
+    start = Run.open(start_from) if start_from and start_from != BUILTIN else None
+    name = start.record.recipe if start and not recipe else Path(recipe or DEFAULT_RECIPE).stem
+    chosen = _new_recipe(recipe, settings, start, has_data=data is not None)
     if data is None and start and chosen.task == "classify":
         data = _remembered_data(start)
     return Intent(name, chosen, data, seed or 0, device, folder, start_from=start_from)
 
 
-def _choose_recipe(
-    recipe: RecipeSource | None, settings: Mapping[str, object], continued: Run | None, has_data: bool
-) -> tuple[str, Recipe]:
-    """A run that is continued keeps its own recipe unless another is named."""
-    if continued and not recipe:
-        return continued.record.recipe, apply_settings(continued.recipe, settings, str(continued.path))
-    if recipe == "reader" and has_data:
+def _new_recipe(
+    recipe: RecipeSource | None, settings: Mapping[str, object], start: Run | None, has_data: bool
+) -> Recipe:
+    """A run that is started from gives its recipe unless another is named, and always its image size."""
+    source = recipe or (start.path if start else DEFAULT_RECIPE)
+    base = start.recipe if start and not recipe else load_recipe(source)
+    if base.task == "read" and has_data and recipe in (None, "reader"):
         settings = ADAPTING | dict(settings)
-    return Path(recipe or DEFAULT_RECIPE).stem, load_recipe(recipe or DEFAULT_RECIPE, settings)
+    if start and base.task == "classify" and not base.size:
+        settings = {"size": list(start.record.image_size), **settings}
+    return apply_settings(base, settings, str(source)) if settings else base
+
+
+def _resumed_recipe(recipe: RecipeSource | None, settings: Mapping[str, object], earlier: Run) -> Recipe:
+    """What the command asks for, to be held against the run's. Its recipe's bare name asks for nothing new."""
+    if recipe in (None, earlier.record.recipe):
+        return apply_settings(earlier.recipe, settings, str(earlier.path))
+    return _new_recipe(recipe, settings, earlier if earlier.record.started_from else None, has_data=False)
 
 
 def _remembered_data(run: Run) -> str | None:

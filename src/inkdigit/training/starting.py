@@ -29,7 +29,7 @@ def _shipped(recipe: Recipe) -> Weights:
 
     if recipe.task == "classify":
         raise InkdigitError("There is no built-in classifier: --from builtin goes with the reader and finder recipes.")
-    return weights_in(models.model_file(models.BUILTIN, recipe.task))
+    return weights_in(models.model_file(models.SHIPPED, recipe.task))
 
 
 def _of_run(run: Run, recipe: Recipe, task: Task) -> Weights:

@@ -107,6 +107,6 @@ def _command(
     ]
     words += [word for key, value in settings.items() for word in ("--set", f"{key}={typed(value)}")]
     words += [word for key, values in vary.items() for word in ("--vary", f"{key}={','.join(map(typed, values))}")]
-    words += ["--seeds", seeds] * bool(seeds)
+    words += ["--seeds", seeds] if seeds else []
     words += [] if data is None else ["--data", "YOUR-DATA" if data_name(data) == ARRAYS else data]
     return quoted(*words, "--out", out)

@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Iterator
 from concurrent.futures import as_completed
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import loky  # unlike multiprocessing, it does not run the user's script again in each worker
@@ -32,6 +32,7 @@ from inkdigit.training.trainer import carry_out
 CONNECT_SECONDS = 10
 PRODUCTS_A_SECOND, STEP_SECONDS = 2e10, 0.001  # a guess at one core, corrected by the runs that finish
 WORKER_BYTES = 500_000_000  # besides its copies of the data
+MEMORY_QUOTA = Path("/sys/fs/cgroup/memory.max")
 _ONE_AT_A_TIME = threading.Lock()  # PyTorch's seed belongs to the process, and a Dask worker may have many threads
 
 
@@ -50,10 +51,9 @@ class Job:
         images = 3 * steps * self.recipe.batch + len(self.dataset.test) + 2 * len(self.dataset.validation)
         return images * products_per_image(plan) / PRODUCTS_A_SECOND + steps * STEP_SECONDS
 
-    @property
-    def task(self) -> tuple[str, Recipe, int]:
-        """What a worker needs, besides the data."""
-        return self.folder.parent.name, self.recipe, self.seed
+    def intent(self, device: str) -> Intent:
+        """Without its data and its place, which depend on the worker."""
+        return Intent(self.folder.parent.name, self.recipe, None, self.seed, device, None)
 
     @property
     def data_to_send(self) -> Dataset | None:
@@ -65,20 +65,22 @@ def local_workers(jobs: list[Job], device: str) -> int:
     if choose_device(device).type != "cpu":
         return 1
     each = WORKER_BYTES + 3 * max(job.dataset.train.images.nbytes for job in jobs)
-    return max(min(len(jobs), usable_cores(), psutil.virtual_memory().available // each), 1)
+    return max(min(len(jobs), usable_cores(), _free_memory() // each), 1)
 
 
 def on_this_machine(jobs: list[Job], device: str, workers: int, unfinished: Path) -> Iterator[tuple[Job, Files]]:
     """In the order in which they finish. A run that was stopped goes on from its checkpoint in `unfinished`."""
     pool = loky.ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(os.getpid(),), timeout=30)
-    threads, pending = usable_cores() // workers, {}
+    threads, places, pending = usable_cores() // workers, {}, {}
     try:
         for job in jobs:
-            identity = repr((job.task, job.dataset.name, job.dataset.digest, choose_device(device)))
-            place = unfinished.absolute() / hashlib.sha256(identity.encode()).hexdigest()[:16]
-            pending[pool.submit(_train_locally, *job.task, job.data_to_send, device, threads, place)] = job
+            intent = job.intent(str(choose_device(device)))
+            identity = hashlib.sha256(repr((intent, job.dataset.name, job.dataset.digest)).encode()).hexdigest()
+            places[job] = unfinished.absolute() / identity[:16]
+            pending[pool.submit(_train_locally, replace(intent, data=job.data_to_send), places[job], threads)] = job
         for done in as_completed(pending):
-            yield pending.pop(done), done.result()
+            yield (job := pending.pop(done)), done.result()
+            shutil.rmtree(places[job], ignore_errors=True)
     except loky.BrokenProcessPool:
         raise InkdigitError("A worker was killed, perhaps for lack of memory. Run it again to go on.") from None
     finally:
@@ -100,13 +102,19 @@ def on_cluster(jobs: list[Job], device: str, address: str) -> Iterator[tuple[Job
             # As a task's result, the data goes to each worker once, and is made again if its holder dies.
             with warnings.catch_warnings(action="ignore"):  # that it is large
                 data = client.submit({job.recipe.image_size: job.data_to_send for job in jobs}.copy, pure=False)
-            pending = {client.submit(_train_remotely, *job.task, data, device, pure=False): job for job in jobs}
+            pending = {client.submit(_train_remotely, job.intent(device), data, pure=False): job for job in jobs}
             for done in distributed.as_completed(pending, loop=client.loop):
                 yield pending.pop(done), done.result()
         except InkdigitError:
             raise
         except Exception as error:  # whatever went wrong on another machine
             raise InkdigitError(f"The cluster at {address} failed: {error!r}. Run it again to go on.") from None
+
+
+def _free_memory() -> int:
+    with suppress(OSError, ValueError):  # there is no container's limit, or it is "max"
+        return min(psutil.virtual_memory().available, int(MEMORY_QUOTA.read_text()) - WORKER_BYTES)
+    return psutil.virtual_memory().available
 
 
 def _start_worker(parent: int) -> None:
@@ -119,17 +127,13 @@ def _start_worker(parent: int) -> None:
     threading.Thread(target=end_with_parent, daemon=True).start()
 
 
-def _train_locally(
-    name: str, recipe: Recipe, seed: int, data: Dataset | None, device: str, threads: int, place: Path
-) -> Files:
+def _train_locally(intent: Intent, place: Path, threads: int) -> Files:
     set_threads(threads)
     if not (earlier := Run.open(place) if (place / RECORD).exists() else None):
         shutil.rmtree(place, ignore_errors=True)
-    return files_of(carry_out(Intent(name, recipe, data, seed, device, place, earlier)).path)
+    return files_of(carry_out(replace(intent, folder=place, earlier=earlier)).path)
 
 
-def _train_remotely(
-    name: str, recipe: Recipe, seed: int, datasets: dict[tuple[int, int] | None, Dataset | None], device: str
-) -> Files:
+def _train_remotely(intent: Intent, datasets: dict[tuple[int, int] | None, Dataset | None]) -> Files:
     with _ONE_AT_A_TIME, tempfile.TemporaryDirectory(prefix="inkdigit-") as place:
-        return files_of(carry_out(Intent(name, recipe, datasets[recipe.image_size], seed, device, Path(place))).path)
+        return files_of(carry_out(replace(intent, data=datasets[intent.recipe.image_size], folder=Path(place))).path)

@@ -37,7 +37,8 @@ def confusion_matrix(probabilities: Probabilities, test: Split, classes: Sequenc
     axes.set(xlabel="Predicted", ylabel="True")
     true, guess = divmod(int(wrong.argmax()), size)
     caption = f"{wrong.sum():,} of {len(test):,} test images are wrong."
-    caption += f" Most often, {classes[true]} is taken for {classes[guess]}." * bool(wrong.any())
+    if wrong.any():
+        caption += f" Most often, {classes[true]} is taken for {classes[guess]}."
     rows = (
         [("true", *classes), *((name, *row) for name, row in zip(classes, counts.tolist(), strict=True))]
         if size <= MOST_SAVED

@@ -40,8 +40,9 @@ def report(run: Run | str | os.PathLike[str], *, data: Data | None = None) -> Pa
             f"It gets {record.test_accuracy:.2%} of {len(dataset.test):,} test images right (95% interval {low:.2%} to "
             f"{high:.2%}), after {record.train_seconds:.1f} s of training. This is one seed; another would differ."
         )
-    options = ["--seed", record.seed] + ["--data", record.data] * (record.data != mnist.NAME)
-    options += ["--from", record.started_from] * bool(record.started_from)
+    options = ["--seed", str(record.seed)]
+    options += ["--data", record.data] if record.data != mnist.NAME else []
+    options += ["--from", record.started_from] if record.started_from else []
     with house_style():
         sections = [curves.learning_curves({record.recipe: [run]}), *_details(run, classifier, dataset)]
         command = quoted("inkdigit", "train", run.path / RECIPE, *options)

@@ -15,7 +15,7 @@ from inkdigit.reading.models import MODEL_FORMAT, model_file
 from inkdigit.recipes.recipe import Recipe
 from inkdigit.recipes.shapes import plan_for_task
 from inkdigit.synthesis.stock import Stock
-from inkdigit.training.graph import Graph
+from inkdigit.training.graph import Graph, Output
 from inkdigit.training.replicas import Replicas
 from inkdigit.training.tasks.task import Score
 from inkdigit.training.weights import Weights
@@ -62,9 +62,9 @@ class MadeUpTask(ABC):
     def conclude(self, network: nn.Module, folder: Path) -> dict[str, float]:
         metadata = {"format": str(MODEL_FORMAT), "task": self._recipe.task, "alphabet": ALPHABET}
         graph = Graph()
-        graph.network(self._recipe, self.plan, Weights.of(network.state_dict()))
-        given, gives = ("batch", 1, "height", "width"), ("batch", self.plan[-1].output[0], "rows", "columns")
-        write_whole(model_file(folder, self._recipe.task), graph.to_bytes(given, "logits", gives, metadata))
+        logits = graph.network(self._recipe, self.plan, Weights.of(network.state_dict()))
+        output = Output(logits, "logits", (self.plan[-1].output[0], "rows", "columns"))
+        write_whole(model_file(folder, self._recipe.task), graph.to_bytes((1, "height", "width"), output, metadata))
         return {}
 
     def _apply(self, network: nn.Module, batch: Batch) -> tuple[Tensor, Tensor]:

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from inkdigit.reading.contract import ALPHABET, CLASSES, FRAME_WIDTH, FRAMES_PER_STRIDE
+from inkdigit.reading.contract import ALPHABET, COLUMN_OF, FRAME_WIDTH, FRAMES_PER_STRIDE
 from inkdigit.synthesis.lines import Line, make_line, pack_strips
 from inkdigit.synthesis.stock import Stock
 from inkdigit.training.tasks.made_up import Batch, MadeUpTask
@@ -42,10 +42,10 @@ def as_batch(strips: list[Line]) -> Batch:
     for row, strip in enumerate(strips):
         for character, (left, right, share) in zip(strip.text, strip.spans, strict=True):
             middle, reach = (left + right) / 2 / FRAME_WIDTH, max(share * (right - left) / FRAME_WIDTH, 2)
-            allowed[max(round(middle - reach), 0) : round(middle + reach), row, CLASSES[character]] = True
+            allowed[max(round(middle - reach), 0) : round(middle + reach), row, COLUMN_OF[character]] = True
     return (
         torch.from_numpy(np.stack([strip.ink for strip in strips])[:, None]),
-        torch.tensor([CLASSES[character] for strip in strips for character in strip.text]),
+        torch.tensor([COLUMN_OF[character] for strip in strips for character in strip.text]),
         torch.tensor([len(strip.text) for strip in strips]),
         torch.from_numpy(allowed),
     )
