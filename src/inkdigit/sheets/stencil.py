@@ -95,9 +95,10 @@ class Stencil:
         return np.asarray((is_point & (is_point.sum() <= MOST_POINTS))[parts])
 
     def ruling(self, printed: Mask) -> Ruling:
-        places = np.sort(labelled_parts(self.ticks & printed & self.inside)[1][1:, 0])
+        lefts, _, _, heights, _ = labelled_parts(self.ticks & printed & self.inside)[1][1:].T
         return Ruling(
-            int(np.diff(places).max()) if len(places) > 2 else None, int(places[0]) if len(places) == 1 else None
+            cell_width=int(np.diff(np.sort(lefts)).max()) if len(lefts) > 2 else None,
+            divider=int(lefts[0]) if len(lefts) == 1 and heights[0] > self.height / 2 else None,
         )
 
     def cut(self, pixels: Gray, transform: Transform) -> Cutout:
