@@ -175,11 +175,11 @@ def test_a_fax_with_oblong_pixels_is_stretched_back(orientation):
 @pytest.mark.parametrize(("kinds", "texts"), [((2, 1, 2), "47"), ((0, 4, 0), "47"), ((1, 1, 1), "447")])
 def test_a_scanners_preview_or_mask_is_no_page(kinds, texts):
     frames = [written("4"), written("4").reduce(2), written("7")]
-    with TiffImagePlugin.AppendingTiffWriter("stack.tif", new=True) as file:
+    with TiffImagePlugin.AppendingTiffWriter(stack := io.BytesIO()) as file:
         for frame, kind in zip(frames, kinds, strict=True):
             frame.save(file, "TIFF", tiffinfo={254: kind})
             file.newFrame()
-    assert [(x.page, x.text) for x in inkdigit.read_pages("stack.tif")] == list(enumerate(texts, 1))
+    assert [(x.page, x.text) for x in inkdigit.read_pages(stack.getvalue())] == list(enumerate(texts, 1))
 
 
 @pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP"])
