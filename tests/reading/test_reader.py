@@ -225,3 +225,14 @@ def test_one_reader_serves_many_threads():
     reader, sources = inkdigit.Reader(), [encoded(written(str(n)), "PDF" if n % 2 else "PNG") for n in range(50, 66)]
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(reader.read, sources)) == list(map(reader.read, sources))
+
+
+@pytest.mark.parametrize("turn", [0, 180])
+def test_a_form_read_without_its_description_gives_whole_numbers_and_none_from_its_words(exam, fill, turn):
+    page = fill(exam, id="39508824", q1="1", q2="7.5", q3="10").rotate(turn)
+    rows = inkdigit.read(page).text.splitlines()
+    assert rows[:6] == ["101", "39508824", "1 2 3 4 5", "1 7.5 10", "5 90", "10 0.5"]
+
+
+def test_a_printed_slash_is_no_1():
+    assert inkdigit.read(printed("/10")).text == "10"

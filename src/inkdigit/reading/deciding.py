@@ -23,7 +23,7 @@ SURELY_STRUCK, SEEN = 0.7, 0.6  # the recogniser's chance and the finder's score
 LONE_BY_RECOGNIZER, LONE_BY_FINDER = 0.55, 0.7
 
 # Logistic regression on the evidence, as benchmarks/calibrate.py fits it.
-WEIGHTS, BIAS = (0.79, 0.68), 1.15
+WEIGHTS, BIAS = (0.67, 0.67), 1.32
 OK_CONFIDENCE = 0.93
 WHEN_DOUBTED = 0.5  # the most confidence that a value with an objection gets
 

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -20,6 +20,7 @@ MARK_REACH = 0.6  # how much wider a gap may be beside a mark
 WORD_SPACE = 0.3  # parts a number from a word
 THOUSANDS_GAP = 0.9  # up to this, the gap in 12 500 does not part it
 THOUSANDS = re.compile(r"-?\d{1,3} \d{3}([.,]\d*)?-?")
+FEWEST_CELLS, EVEN_PITCH = 5, 1.4  # and the most that one step may be of the usual
 SURE_SPACE = 0.7  # a probability
 
 
@@ -76,14 +77,18 @@ def find_spans(stretch: Stretch, view: View) -> list[Span]:
 
 def _breaks(stretch: Stretch, tokens: list[_Token], gaps: list[float], spaced: list[bool]) -> list[int]:
     """The tokens after which a number or a word ends."""
-    usual = max(sorted(gaps)[(len(gaps) - 1) // 3], 0) if gaps else 0
+    inner = sorted(
+        gap for gap, (a, b) in zip(gaps, pairwise(tokens), strict=True) if not (a.is_foreign or b.is_foreign)
+    )
+    usual = max(inner[(len(inner) - 1) // 3], 0) if inner else 0
     seen = stretch.glyphs.centres[stretch.glyphs.scores > 0.8, 0]
-    breaks = []
+    breaks, in_cells = [], _evenly_pitched(tokens)
     for index, (before, after) in enumerate(pairwise(tokens)):
         beside_mark = before.character in MARKS or after.character in ".,"
         widest = (
             max(usual + HEARD_GAP, WORD_SPACE) if spaced[index] else 1.4 * usual + WIDE_GAP + MARK_REACH * beside_mark
         )
+        widest = WELL_APART if index in in_cells else widest
         holds_glyph = ((seen > before.right) & (seen < after.left)).any()  # one that the likeliest path skipped
         if before.is_foreign != after.is_foreign or (gaps[index] >= min(widest, WELL_APART) and not holds_glyph):
             breaks.append(index)
@@ -94,6 +99,16 @@ def _breaks(stretch: Stretch, tokens: list[_Token], gaps: list[float], spaced: l
         for index, pair in zip(breaks, pairwise(groups), strict=True)
         if gaps[index] > THOUSANDS_GAP or not THOUSANDS.fullmatch(" ".join(pair))
     ]
+
+
+def _evenly_pitched(tokens: list[_Token]) -> set[int]:
+    """In a form's cells, digits stand at an even pitch however wide the gaps beside the narrow ones are."""
+    found = set[int]()
+    for is_digit, run in groupby(range(len(tokens)), lambda index: tokens[index].character.isdigit()):
+        if is_digit and len(places := list(run)) >= FEWEST_CELLS:
+            pitches = np.diff([tokens[index].x for index in places])
+            found |= set(places[:-1]) if pitches.max() < EVEN_PITCH * np.median(pitches) else set()
+    return found
 
 
 def _tokens(stretch: Stretch, view: View) -> list[_Token]:

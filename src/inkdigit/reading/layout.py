@@ -8,6 +8,7 @@ from inkdigit.reading.bands import turned
 from inkdigit.reading.glyphs import Glyphs
 
 ANGLES = np.radians(np.arange(-24, 24.5, 0.5))
+OTHER_SIZE, ROOM_BETWEEN_SIZES = 1.7, 0.9  # a ratio of heights, and a gap in the larger one
 LONGEST_STRETCH = 40  # glyphs
 
 
@@ -41,7 +42,8 @@ def arrange(glyphs: Glyphs, widest_gap: float) -> list[Stretch]:
         boxes = level.boxes[members]
         gaps = boxes[1:, 0] - np.maximum.accumulate(boxes[:-1, 2])
         room = [np.inf, *gaps.tolist(), np.inf]
-        for start, stop in _cuts(gaps / typical_height(level[members]), 0, len(members), widest_gap):
+        spacing = np.where(_changes_size(boxes, gaps), np.inf, gaps / typical_height(level[members]))
+        for start, stop in _cuts(spacing, 0, len(members), widest_gap):
             part = members[start:stop]
             angle = page_angle + _slope(level[part])
             stretches.append(Stretch(in_frame(glyphs[part], angle), angle, row, (room[start], room[stop])))
@@ -92,6 +94,15 @@ def _are_marks(glyphs: Glyphs, row: list[int]) -> bool:
     """A comma can look like a small 1 in a row of its own, but it hangs on much larger writing."""
     centres, sizes = glyphs.centres, glyphs.sizes
     return all(((sizes > 1.7 * sizes[i]) & (np.abs(centres - centres[i]).max(1) < 1.1 * sizes)).any() for i in row)
+
+
+def _changes_size(boxes: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+    """For each gap, whether it parts writing of two sizes, as a label and its answer. No one view suits both."""
+    heights, changes = boxes[:, 3] - boxes[:, 1], np.zeros(len(gaps), bool)
+    for index in np.flatnonzero(gaps > ROOM_BETWEEN_SIZES * np.maximum(heights[:-1], heights[1:])):
+        small, large = sorted((heights[max(index - 2, 0) : index + 1].max(), heights[index + 1 : index + 4].max()))
+        changes[index] = large > OTHER_SIZE * small
+    return changes
 
 
 def _cuts(gaps: np.ndarray, start: int, stop: int, widest_gap: float) -> list[tuple[int, int]]:

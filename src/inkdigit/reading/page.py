@@ -9,7 +9,7 @@ from inkdigit.pictures.ink import Gray
 from inkdigit.pictures.turning import turn_boxes, turn_picture
 from inkdigit.reading.contract import TURN_SHARES
 from inkdigit.reading.ctc import best_path
-from inkdigit.reading.deciding import MISFIT, Decision, decide
+from inkdigit.reading.deciding import MISFIT, TOUCHES_LETTERS, Decision, decide
 from inkdigit.reading.finder import find_glyphs
 from inkdigit.reading.glyphs import Glyphs
 from inkdigit.reading.grouping import WELL_APART, Span, find_spans
@@ -20,7 +20,7 @@ from inkdigit.reading.recognizer import View, recognize
 
 WIDEST_GAP_WITH_PATTERN = 3  # digit heights; a pattern can tell one spread-out number from several
 MOST_PIECES = 16
-UPRIGHT_BONUS, VOTE_WEIGHT = 1.5, 0.1  # in legible characters
+UPRIGHT_BONUS, VOTE_WEIGHT, MANY_LEGIBLE = 1.5, 0.1, 15  # in legible characters
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,10 @@ def _best_way_up(pixels: Gray, glyphs: Glyphs, model: Model, pattern: Pattern | 
     if len(glyphs) < 2:
         return upright
     # For each turn that would right the page, the finder's log odds against upright.
-    votes = (glyphs.scores @ np.log(glyphs.turns / TURN_SHARES + 0.05))[[0, 3, 2, 1]]
-    votes -= votes[0]
+    odds = np.log(glyphs.turns / TURN_SHARES + 0.05)[:, [0, 3, 2, 1]]
+    odds -= odds[:, :1].copy()
+    odds[:, 2] *= glyphs.is_digit  # small letters on their heads look like other letters
+    votes = glyphs.scores @ odds
     digits = float(glyphs.scores @ glyphs.is_digit)
     # The finder sees only weakly that a page is on its head, so a poor reading is reason enough to try that.
     votes_needed = (0, 0, -1.5 * len(glyphs) if _legibility(upright) < 0.7 * digits else 0, 0)
@@ -67,7 +69,8 @@ def _best_way_up(pixels: Gray, glyphs: Glyphs, model: Model, pattern: Pattern | 
         return float(_legibility(page) + VOTE_WEIGHT * votes[page.turns] + UPRIGHT_BONUS * (page.turns == 0))
 
     # Letters on their side can pass for digits, so a turn needs a very sure finder, or to make many digits legible.
-    plausible = [x for x in turned if votes[x.turns] > 10 + len(glyphs) or _legibility(x) > 0.4 * digits]
+    many = min(0.4 * digits, MANY_LEGIBLE)
+    plausible = [x for x in turned if votes[x.turns] > 10 + len(glyphs) or _legibility(x) > many]
     return max([upright, *plausible], key=merit)
 
 
@@ -99,7 +102,18 @@ def _decisions(
         company = "".join(character for x, character in row if not span.left <= x < span.right)
         return decide(stretch, views, span, pattern, company)
 
-    decisions = [decision for span in find_spans(stretch, views[0]) if (decision := decision_on(span))]
+    said = {span: decision_on(span) for span in find_spans(stretch, views[0])}
+    # What began like digits but was then left out may be the rest of the number beside it.
+    loose_ends = {
+        end
+        for span, decision in said.items()
+        if not decision and any(character.isdigit() for x, character in row if span.left <= x < span.right)
+        for end in (span.left, span.right)
+    }
+    decisions = [
+        replace(x, objection=x.objection or TOUCHES_LETTERS) if loose_ends & {x.span.left, x.span.right} else x
+        for x in filter(None, said.values())
+    ]
     # Pieces that do not fit the pattern may fit it together, as 1234 5678 does eight digits.
     for start, first in enumerate(decisions):
         for stop in range(min(len(decisions), start + MOST_PIECES), start + 1, -1):

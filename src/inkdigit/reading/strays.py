@@ -23,6 +23,9 @@ def without_strays(glyphs: Glyphs, pixels: Gray) -> Glyphs:
             np.quantile(x[is_sure], 0.5, weights=weights, method="inverted_cdf") for x in (glyphs.sizes, depths)
         )
         is_faint, is_odd_size = depths < 0.35 * depth, np.abs(np.log(glyphs.sizes / size)) > np.log(2.2)
+        # A form has two usual sizes: that of its print, and that of the digits written on it.
+        digits = np.sort(glyphs.sizes[is_sure & (glyphs.is_digit > SURE)])
+        is_odd_size &= np.searchsorted(digits, 1.3 * glyphs.sizes) - np.searchsorted(digits, glyphs.sizes / 1.3) < 5
         is_fit = glyphs.scores > np.choose(is_faint * 1 + is_odd_size, (0, 0.8, 0.97))
         return glyphs[is_fit & (is_plain | _has_neighbour(glyphs, ~is_plain, is_sure))]
     # With nothing sure in the picture, a doubtful glyph must be what the picture is of.

@@ -26,7 +26,10 @@ def photograph(ink: Floats, size: float, rng: random.Random, surround: Floats | 
     if surround is not None:
         gray *= 1 - surround
     if rng.random() < 0.75:
-        gray = np.asarray(cv2.GaussianBlur(gray, (0, 0), max(0.3, size * rng.uniform(0.01, 0.04))), np.float32)
+        gray = np.asarray(
+            cv2.GaussianBlur(gray, (0, 0), max(0.3, size * rng.uniform(0.01, 0.04))),
+            np.float32,
+        )
     gray += paper * depth * rng.choice((0.005, 0.015, 0.03, 0.06)) * noise(rng, ink.shape, rng.choice((1, 1, 2)))
     if rng.random() < 0.12:  # the paper's fibres and creases
         gray += paper * depth * rng.uniform(0.02, 0.07) * fibres(rng, ink.shape)

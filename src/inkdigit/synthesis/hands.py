@@ -25,8 +25,8 @@ class Hand:
     def __init__(self, stock: Stock, rng: random.Random, wordy: bool = False) -> None:
         self._stock, self._rng = stock, rng
         kind = rng.random()
-        self.is_print = kind < (0.45 if wordy else 0.07)
-        uses_font = self.is_print or (bool(stock.hand_fonts) and kind > (0.5 if wordy else 0.86))
+        self.is_print = kind < (0.55 if wordy else 0.07)
+        uses_font = self.is_print or (bool(stock.hand_fonts) and kind > (0.6 if wordy else 0.86))
         self._font = rng.choice(stock.print_fonts if self.is_print or not stock.hand_fonts else stock.hand_fonts)
         self._writes_in_font = uses_font
         self.is_solid = self.is_print or (uses_font and rng.random() < 0.35)
@@ -40,21 +40,21 @@ class Hand:
         )
         self.gap = rng.choices((-0.02, 0.07, 0.16, 0.3, 0.6, 1.0), (16, 30, 27, 14, 9, 4))[0] * rng.uniform(0.7, 1.3)
         if self.is_print:
-            self.gap = rng.uniform(0.05, 0.14) if rng.random() < 0.85 else max(self.gap, 0.07)
+            self.gap = rng.uniform(0.01, 0.14) if rng.random() < 0.85 else max(self.gap, 0.07)
         self._joins = 0 if self.is_print or self.gap > 0.4 else rng.choice((0, 0, 0.1, 0.3, 0.8))
         self._zero_size = 1 if self.is_print else rng.choice((1, 1, 0.85, 0.7, 0.55))
         self._zero_place = rng.random()
         self._has_plain_one = not uses_font and rng.random() < 0.3
         self._shrink = 1 if self.is_print else rng.choice((1, 1, 1, 0.94, 1.03))
 
-    def write(self, text: str, pen: float = 0) -> list[Written]:
-        """The text from x = 0, between y = 0 and 1. `pen` is the width of the stroke."""
+    def write(self, text: str, pen: float = 0, cell: float | None = None) -> list[Written]:
+        """The text between y = 0 and 1. `pen` is the width of the stroke, and `cell` that of a form's boxes."""
         rng, x, size = self._rng, 0.0, 1.0
         written: list[Written] = []
         gap = min(self.gap, 0.2) if any(map(str.isalpha, text)) else self.gap
         for index, character in enumerate(text):
             if character == " ":
-                room = rng.uniform(0.28, 0.6) + 2 * max(gap - 0.14, 0) if self.is_print else rng.uniform(0.55, 1.1)
+                room = rng.uniform(0.18, 0.55) + 2 * max(gap - 0.14, 0) if self.is_print else rng.uniform(0.55, 1.1)
                 written.append(Written(SPACE, np.array([[x - gap, x + room], [0.5, 0.5]], np.float32)))
                 x += room
                 continue
@@ -62,7 +62,9 @@ class Hand:
                 continue
             is_mark = character in MARKS
             glyph.points[0] += x - glyph.points[0].min() + (0.05 if is_mark else 0)
-            if written and text[index - 1] in DIGITS and character in DIGITS:
+            if cell:
+                glyph.points[0] += (index + rng.gauss(0, 0.07)) * cell - x - np.ptp(glyph.points[0]) / 2
+            elif written and text[index - 1] in DIGITS and character in DIGITS:
                 written += self._join(written[-1], glyph)
             written.append(glyph)
             # A narrow 1 or a mark needs some air, or it would vanish into its neighbour.
@@ -72,7 +74,7 @@ class Hand:
                 advance += self._sloppiness * rng.choice((0, 0, rng.uniform(0, 0.3)))
             x = float(glyph.points[0].max()) + 0.7 * pen + max(advance, 0.07 if is_slight else -0.1)
             size = max(size * self._shrink, 0.7)
-        if text.isdigit() and written:
+        if text.isdigit() and written and not cell:
             written = self._marked_up(written)
         for glyph in written:
             glyph.points[0] += self._slant * (1 - glyph.points[1])
@@ -143,8 +145,8 @@ class Hand:
         elif chance < 0.09:
             again = points + np.array([[rng.gauss(0, 0.04)], [rng.gauss(0, 0.04)]], np.float32)
             points = np.concatenate([points, again], axis=1)
-        elif chance < 0.096:
-            return Written(STRUCK, np.concatenate([points, *self._strike(points)], axis=1))
+        elif chance < 0.098:
+            return Written(STRUCK, np.concatenate([points, *self._strike(glyph)], axis=1))
         return Written(glyph.label, points) if points.size else glyph
 
     def _marked_up(self, written: list[Written]) -> list[Written]:
@@ -162,9 +164,12 @@ class Hand:
             return [*written, Written("", curve(*knots))]
         return written
 
-    def _strike(self, points: Points) -> list[Points]:
-        rng = self._rng
+    def _strike(self, glyph: Written) -> list[Points]:
+        rng, points = self._rng, glyph.points
         (left, top), (right, bottom) = points.min(1) - (0.15, 0), points.max(1) + np.array([0.15, 0])
+        if glyph.label not in "017" and rng.random() < 0.4:  # those have forms with one stroke through them
+            rise, reach = rng.choice((0, 0.25, 0.45)) + rng.gauss(0, 0.05), rng.uniform(0.05, 0.25)
+            return [curve((left - reach, (top + bottom) / 2 + rise), (right + reach, (top + bottom) / 2 - rise))]
         if rng.random() < 0.35:
             return [curve((left, top), (right, bottom)), curve((right, top), (left, bottom))]
         turns, tilt = rng.randint(4, 8), rng.uniform(-0.3, 0.1)

@@ -14,6 +14,7 @@ from inkdigit.reading.contract import LETTER, LINE_HEIGHT, NOT_GLYPHS, SPACE
 from inkdigit.synthesis.clutter import scenery
 from inkdigit.synthesis.snippets import Scene, make_snippet
 from inkdigit.synthesis.stock import Stock
+from inkdigit.synthesis.texts import WORDS
 
 STRIP_WIDTH = 512
 SEPARATION = 8
@@ -42,7 +43,7 @@ def make_line(stock: Stock, rng: random.Random) -> Line:
         width = round(height * rng.uniform(0.6, 1.6))
         return Line(cut_band(scenery((height, width), rng), Band(0, 0, width, height)), "", [])
     size = rng.choice((rng.uniform(11, 22), rng.uniform(20, 40), rng.uniform(28, 44)))
-    scene = _turned_digit(stock, rng, size) if rng.random() < 0.02 else make_snippet(stock, rng, size)
+    scene = _turned(stock, rng, size) if rng.random() < 0.03 else make_snippet(stock, rng, size)
 
     glyphs = scene.boxes[[label not in NOT_GLYPHS for label in scene.labels]]
     top, bottom = glyphs[:, 1].min(), glyphs[:, 3].max()
@@ -57,11 +58,15 @@ def make_line(stock: Stock, rng: random.Random) -> Line:
     return Line(cut_band(scene.pixels, band), scene.labels, spans)
 
 
-def _turned_digit(stock: Stock, rng: random.Random, size: float) -> Scene:
-    """A digit on its side or its head is no digit, which lets the reader tell which way up a page is."""
-    turns = rng.randint(1, 3)
-    scene = make_snippet(stock, rng, size, rng.choice("347" if turns == 2 else "2345789"))
-    return Scene(scene.pixels, LETTER * len(scene.labels), scene.boxes).turned(turns)
+def _turned(stock: Stock, rng: random.Random, size: float) -> Scene:
+    """Writing on its side or its head is no digit, which lets the reader tell which way up a page is."""
+    turns = rng.choice((1, 2, 2, 3))
+    digit = rng.choice("347" if turns == 2 else "2345789")
+    scene = make_snippet(
+        stock, rng, size, " ".join(rng.choices(WORDS, k=2)) if turns == 2 and rng.random() < 0.6 else digit
+    )
+    labels = "".join(label if label == SPACE else LETTER for label in scene.labels)
+    return Scene(scene.pixels, labels[::-1], scene.boxes[::-1]).turned(turns)
 
 
 def pack_strips(next_line: Callable[[], Line], rng: random.Random, count: int) -> list[Line]:

@@ -99,7 +99,7 @@ def _place(patch: Patch, scene: Scene, left: int, top: int, rng: random.Random) 
 def make_page(stock: Stock, rng: random.Random, side: int, size: float) -> Scene:
     """A square of a page: rows of writing, on plain, ruled or tabled paper."""
     sheet, tilt = Sheet(side, side, size, rng), rng.gauss(0, rng.choice((0.01, 0.04, 0.12)))
-    is_wordy, layout = rng.random() < 0.15, rng.choices(("plain", "ruled", "table", "squared"), (45, 20, 28, 7))[0]
+    is_wordy, layout = rng.random() < 0.2, rng.choices(("plain", "ruled", "table", "squared"), (45, 20, 28, 7))[0]
     hand = Hand(stock, rng, is_wordy)
     pen = Pen(rng, hand.is_solid)
     longest = rng.choice((1, 1, 2, 3))
@@ -114,7 +114,11 @@ def make_page(stock: Stock, rng: random.Random, side: int, size: float) -> Scene
     for y in rows:
         x = columns[0] if layout == "table" else rng.uniform(-size, side / 3)
         while x < side and budget:
-            text = texts.word(rng) if is_wordy and rng.random() < 0.8 else texts.phrase(rng, stock.letters)
+            text = (
+                rng.choice((texts.word, texts.prose))(rng)
+                if is_wordy and rng.random() < 0.8
+                else texts.phrase(rng, stock.letters)
+            )
             if layout == "table":
                 text = texts.digits(rng, rng.randint(1, longest))
             step = column_pitch

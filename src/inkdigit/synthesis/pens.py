@@ -46,9 +46,9 @@ class Pen:
             tip &= np.abs(y * math.cos(angle) - x * math.sin(angle)) <= max(1, self._pixels / 5)
         return np.asarray(tip, np.uint8)
 
-    def draw(self, hand: Hand, text: str, size: float, tilt: float = 0) -> Inked:
+    def draw(self, hand: Hand, text: str, size: float, tilt: float = 0, cell: float | None = None) -> Inked:
         """The text with digits about `size` pixels high, along a line that falls by `tilt` radians."""
-        rng, written = self._rng, hand.write(text, self._pixels / HEIGHT)
+        rng, written = self._rng, hand.write(text, self._pixels / HEIGHT, cell)
         if not written:
             return Inked(np.zeros((1, 1), np.float32), "", np.zeros((0, 4)))
         turn = HEIGHT * np.array([[math.cos(tilt), -math.sin(tilt)], [math.sin(tilt), math.cos(tilt)]], np.float32)

@@ -17,6 +17,8 @@ from inkdigit.synthesis.pens import Inked, Pen
 from inkdigit.synthesis.sheet import Sheet
 from inkdigit.synthesis.stock import Stock
 
+COMB_SHARE = 0.06
+
 
 @dataclass(frozen=True)
 class Scene:
@@ -34,6 +36,8 @@ class Scene:
 
 def make_snippet(stock: Stock, rng: random.Random, size: float, text: str | None = None) -> Scene:
     """Dark on light, with digits about `size` pixels high."""
+    if text is None and rng.random() < COMB_SHARE:
+        return _in_cells(stock, rng, size)
     text = text or texts.phrase(rng, stock.letters)
     # Words, signs and lists are as often printed as written.
     hand = Hand(stock, rng, wordy=len(text) > 1 and bool(text.strip(DIGITS + MARKS + "=")) and not texts.is_greek(text))
@@ -60,6 +64,27 @@ def make_snippet(stock: Stock, rng: random.Random, size: float, text: str | None
     keep = (left - 0.2 * size, top - 0.2 * size, width - right + 0.2 * size, height - bottom + 0.2 * size)
     border = surround((height, width), keep, rng) if reach > 0.5 and rng.random() < 0.15 else None
     return Scene(photograph(sheet.finished(), size, rng, border), sheet.labels, sheet.boxes)
+
+
+def _in_cells(stock: Stock, rng: random.Random, size: float) -> Scene:
+    """One digit in each of a form's boxes, or between the ticks of its comb. Digits may run into the lines."""
+    hand, cell = Hand(stock, rng), rng.uniform(0.9, 1.7)
+    writing = Pen(rng, hand.is_solid).draw(hand, texts.digits(rng, rng.randint(4, 9)), size, rng.gauss(0, 0.008), cell)
+    if len(writing.labels) < 4:
+        return make_snippet(stock, rng, size)
+    margin = round(size * rng.uniform(0.5, 1.1))
+    sheet = Sheet(writing.ink.shape[1] + 2 * margin, writing.ink.shape[0] + margin, size, rng)
+    sheet.paste(writing, margin, margin / 2)
+    middles, blanks = sheet.boxes[:, ::2].mean(1), rng.choice((0, 0, 1))
+    walls = middles.mean() + (np.arange(len(middles) + 1 + blanks) - len(middles) / 2) * cell * size
+    bottom = float(np.median(sheet.boxes[:, 3])) + size * rng.uniform(-0.08, 0.3)
+    is_comb, lean = rng.random() < 0.5, rng.gauss(0, 0.03) * size
+    top = bottom - size * (rng.uniform(0.35, 0.75) if is_comb else rng.uniform(1.2, 1.9))
+    for x in walls:
+        sheet.rule((x + lean, top), (x, bottom))
+    for y in (bottom,) if is_comb else (top, bottom):
+        sheet.rule((walls[0], y), (walls[-1], y))
+    return Scene(photograph(sheet.finished(), size, rng), sheet.labels, sheet.boxes)
 
 
 def _add_ruling(sheet: Sheet, rng: random.Random) -> None:
