@@ -229,7 +229,7 @@ def test_one_reader_serves_many_threads():
 
 @pytest.mark.parametrize("turn", [0, 180])
 def test_a_form_read_without_its_description_gives_whole_numbers_and_none_from_its_words(exam, fill, turn):
-    page = fill(exam, id="39508824", q1="1", q2="7.5", q3="10").rotate(turn)
+    page = fill(exam, id="39508824", q1="1", q2="7.5", q4="10").rotate(turn)
     rows = inkdigit.read(page).text.splitlines()
     assert rows[:6] == ["101", "39508824", "1 2 3 4 5", "1 7.5 10", "5 90", "10 0.5"]
 
