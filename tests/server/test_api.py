@@ -4,6 +4,7 @@ import socket
 import struct
 import subprocess
 import sys
+import time
 import zlib
 from contextlib import ExitStack
 from urllib.parse import urlsplit
@@ -129,8 +130,10 @@ def test_size_and_queue_are_checked_before_the_body_comes(server, client):
         assert b" 413 " in connection.recv(100)
     with ExitStack() as waiting:
         statuses = []
-        for _ in range(MAX_REQUESTS + 2):
+        for count in range(1, MAX_REQUESTS + 6):
             waiting.enter_context(begin_upload(server, 10))
+            if count >= MAX_REQUESTS:
+                time.sleep(0.2)  # or the next request could overtake it, and take the last place
             statuses.append(client.post("/v1/read", content=b"x").status_code)
         assert (statuses[MAX_REQUESTS // 2], statuses[-1]) == (422, 429)
         assert client.get("/health").status_code == 200
