@@ -20,7 +20,7 @@ MARK_REACH = 0.6  # how much wider a gap may be beside a mark
 WORD_SPACE = 0.3  # parts a number from a word
 THOUSANDS_GAP = 0.9  # up to this, the gap in 12 500 does not part it
 THOUSANDS = re.compile(r"-?\d{1,3} \d{3}([.,]\d*)?-?")
-FEWEST_CELLS, EVEN_PITCH = 5, 1.4  # and the most that one step may be of the usual
+FEWEST_CELLS, EVEN_PITCH = 5, 1.4  # digits in a run, and its longest step over its median one
 SURE_SPACE = 0.7  # a probability
 
 

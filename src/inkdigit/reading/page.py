@@ -102,18 +102,7 @@ def _decisions(
         company = "".join(character for x, character in row if not span.left <= x < span.right)
         return decide(stretch, views, span, pattern, company)
 
-    said = {span: decision_on(span) for span in find_spans(stretch, views[0])}
-    # What began like digits but was then left out may be the rest of the number beside it.
-    loose_ends = {
-        end
-        for span, decision in said.items()
-        if not decision and any(character.isdigit() for x, character in row if span.left <= x < span.right)
-        for end in (span.left, span.right)
-    }
-    decisions = [
-        replace(x, objection=x.objection or TOUCHES_LETTERS) if loose_ends & {x.span.left, x.span.right} else x
-        for x in filter(None, said.values())
-    ]
+    decisions = _doubting_loose_ends({span: decision_on(span) for span in find_spans(stretch, views[0])}, row)
     # Pieces that do not fit the pattern may fit it together, as 1234 5678 does eight digits.
     for start, first in enumerate(decisions):
         for stop in range(min(len(decisions), start + MOST_PIECES), start + 1, -1):
@@ -123,3 +112,17 @@ def _decisions(
                     decisions[start:stop] = [joined]
                     break
     return decisions
+
+
+def _doubting_loose_ends(said: dict[Span, Decision | None], row: list[tuple[float, str]]) -> list[Decision]:
+    """What began like digits but was then left out may be the rest of the number beside it."""
+    loose_ends = {
+        end
+        for span, decision in said.items()
+        if not decision and any(character.isdigit() for x, character in row if span.left <= x < span.right)
+        for end in (span.left, span.right)
+    }
+    return [
+        replace(x, objection=x.objection or TOUCHES_LETTERS) if loose_ends & {x.span.left, x.span.right} else x
+        for x in filter(None, said.values())
+    ]

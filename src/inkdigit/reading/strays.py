@@ -9,6 +9,7 @@ from inkdigit.reading.glyphs import SURE, Glyphs, Numbers
 LEAST_DEPTH = 24  # gray levels between paper and ink
 # Writing stands on calm paper. As its surroundings grow from calm to busy, a glyph needs a score from any to very high.
 CALM, BUSY, SCORE_WHEN_BUSY = 0.04, 0.14, 0.96
+FEWEST_ALIKE, LIKE_SIZE = 5, 1.3  # this many sure digits within this ratio make a size usual
 
 
 def without_strays(glyphs: Glyphs, pixels: Gray) -> Glyphs:
@@ -25,7 +26,8 @@ def without_strays(glyphs: Glyphs, pixels: Gray) -> Glyphs:
         is_faint, is_odd_size = depths < 0.35 * depth, np.abs(np.log(glyphs.sizes / size)) > np.log(2.2)
         # A form has two usual sizes: that of its print, and that of the digits written on it.
         digits = np.sort(glyphs.sizes[is_sure & (glyphs.is_digit > SURE)])
-        is_odd_size &= np.searchsorted(digits, 1.3 * glyphs.sizes) - np.searchsorted(digits, glyphs.sizes / 1.3) < 5
+        alike = np.searchsorted(digits, LIKE_SIZE * glyphs.sizes) - np.searchsorted(digits, glyphs.sizes / LIKE_SIZE)
+        is_odd_size &= alike < FEWEST_ALIKE
         is_fit = glyphs.scores > np.choose(is_faint * 1 + is_odd_size, (0, 0.8, 0.97))
         return glyphs[is_fit & (is_plain | _has_neighbour(glyphs, ~is_plain, is_sure))]
     # With nothing sure in the picture, a doubtful glyph must be what the picture is of.

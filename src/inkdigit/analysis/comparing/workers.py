@@ -71,10 +71,10 @@ def local_workers(jobs: list[Job], device: str) -> int:
 def on_this_machine(jobs: list[Job], device: str, workers: int, unfinished: Path) -> Iterator[tuple[Job, Files]]:
     """In the order in which they finish. A run that was stopped goes on from its checkpoint in `unfinished`."""
     pool = loky.ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(os.getpid(),), timeout=30)
-    threads, places, pending = usable_cores() // workers, {}, {}
+    threads, device, places, pending = usable_cores() // workers, str(choose_device(device)), {}, {}
     try:
         for job in jobs:
-            intent = job.intent(str(choose_device(device)))
+            intent = job.intent(device)
             identity = hashlib.sha256(repr((intent, job.dataset.name, job.dataset.digest)).encode()).hexdigest()
             places[job] = unfinished.absolute() / identity[:16]
             pending[pool.submit(_train_locally, replace(intent, data=job.data_to_send), places[job], threads)] = job
