@@ -63,7 +63,7 @@ def test_other_pages_say_that_they_are_not_this_form(exam, lab, fill):
     noise = Image.fromarray(np.random.default_rng(0).integers(0, 255, (600, 400), np.uint8))
     pages = fill(lab, **VALUES), noise, Image.new("L", (800, 600), 240), Image.new("L", (3, 900)), moved
     messages = [sheet.message for sheet in read(exam.save(Path("form")), *pages)]
-    assert [message and "not this form" in message for message in messages] == [True, True, None, None, True]
+    assert [message and "not this form" in message for message in messages] == [True, True, None, True, True]
 
 
 def test_a_field_that_is_cut_off_is_unsure_not_empty(exam, fill):

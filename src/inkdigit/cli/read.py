@@ -84,6 +84,8 @@ def _print_readings(
     overlay: Path | None,
 ) -> bool:
     """Whether any failed."""
+    from inkdigit.pictures.pages import confined_to_page
+
     readings = reader.read_pages(*sources, pattern=pattern)
     save_overlay = overlay_saver(overlay, sources) if overlay else None
     # Like grep, name the file only where there could be several.
@@ -99,7 +101,8 @@ def _print_readings(
                 _print_text(reading, is_alone)
             if save_overlay and reading.status != "error":
                 try:
-                    save_overlay(reading)
+                    with confined_to_page():
+                        save_overlay(reading)
                 except inkdigit.InkdigitError as error:
                     has_failed = True
                     print(f"Error: {error}", file=sys.stderr)

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -45,6 +46,18 @@ def pages_of(source: Source, name: str | None = None) -> list[PageSource]:
     except InkdigitError as error:
         return [PageSource(source, 0, error, name)]
     return [PageSource(source, index, None, name, len(frames), frame) for index, frame in enumerate(frames)]
+
+
+@contextmanager
+def confined_to_page() -> Iterator[None]:
+    """Whatever goes wrong on one page becomes an InkdigitError, so that the other pages are still read."""
+    try:
+        yield
+    except InkdigitError:
+        raise
+    except Exception as error:
+        cause = " ".join(f"{type(error).__name__}: {error}".split()).rstrip(":")
+        raise InkdigitError(f"inkdigit failed on this page ({cause[:200]}).") from error
 
 
 def in_order(work: Callable[[PageSource], Result], pages: Iterable[PageSource]) -> Iterator[Result]:

@@ -8,7 +8,7 @@ from PIL import Image
 
 from inkdigit.errors import InkdigitError
 from inkdigit.pictures.decoding import Picture
-from inkdigit.pictures.pages import PageSource, in_order, pages_of
+from inkdigit.pictures.pages import PageSource, confined_to_page, in_order, pages_of
 from inkdigit.pictures.sources import Source, source_name
 from inkdigit.reading.models import Model, choose_models
 from inkdigit.reading.page import read_page
@@ -51,10 +51,10 @@ class Reader:
 
     def _read(self, page: PageSource, pattern: str | None) -> Reading:
         try:
-            picture = page.load()
+            with confined_to_page():
+                return self.read_picture(page.load(), page.file, page.number, pattern)
         except InkdigitError as error:
             return Reading.failed(page.file, page.number, str(error))
-        return self.read_picture(picture, page.file, page.number, pattern)
 
 
 @cache

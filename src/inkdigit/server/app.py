@@ -20,7 +20,7 @@ from inkdigit.classifying.classifier import Classifier
 from inkdigit.classifying.own_pictures import frame_own_picture
 from inkdigit.errors import InkdigitError, LimitError
 from inkdigit.files import png_bytes
-from inkdigit.pictures.pages import PageSource
+from inkdigit.pictures.pages import PageSource, confined_to_page
 from inkdigit.pictures.sources import is_small
 from inkdigit.reading.reader import Reader, compile_pattern
 from inkdigit.reading.results import Reading
@@ -140,7 +140,8 @@ def create_app(
 
 def _read(reader: Reader, pattern: str | None, page: PageSource) -> tuple[dict[str, Any], InkdigitError | None]:
     try:
-        return reader.read_picture(page.load(), page.file, page.number, pattern).to_dict(), None
+        with confined_to_page():
+            return reader.read_picture(page.load(), page.file, page.number, pattern).to_dict(), None
     except InkdigitError as error:
         return Reading.failed(page.file, page.number, str(error)).to_dict(), error
 

@@ -13,18 +13,23 @@ NUMBER_COLUMNS = ("file", "page", "value", "checked", "status", "confidence", "r
 FORM_START, FORM_END = ("file", "page"), ("checked", "status", "reason", "as read", "form")
 FORM_COLUMNS = FORM_START + FORM_END
 AS_READ = re.compile(r"\[([^\[\]]*)\]")
+PADDED = re.compile(r"0[0-9]+")
 
 Cell = str | int | float | Value | None
 
 
 @dataclass(frozen=True)
 class Table:
-    """`value_columns` hold a `Value` or nothing. `text_columns` are IDs, however like numbers they look."""
+    """`value_columns` hold a `Value` or nothing. `text_columns` are IDs, however like numbers they look.
+
+    `quantity_columns` are to be added up, even where they keep leading zeros.
+    """
 
     headings: tuple[str, ...]
     rows: list[list[Cell]]
     value_columns: tuple[str, ...]
     text_columns: frozenset[str] = frozenset()
+    quantity_columns: frozenset[str] = frozenset()
 
 
 def number_table(sheets: Sequence[Sheet]) -> Table:
@@ -42,8 +47,15 @@ def form_table(sheets: Sequence[Sheet], fields: Sequence[Field], form: Path | No
         ]
         for sheet in sheets
     ]  # fmt: skip
-    identifiers = frozenset(field.name for field in fields if not field.range and (field.unique or field.allowed))
-    return Table(FORM_START + names + FORM_END, rows, names, identifiers)
+    identifiers = frozenset(field.name for field in fields if _is_identifier(field, sheets))
+    quantities = frozenset(field.name for field in fields if field.range)
+    return Table(FORM_START + names + FORM_END, rows, names, identifiers, quantities)
+
+
+def _is_identifier(field: Field, sheets: Sequence[Sheet]) -> bool:
+    values = (sheet.values[field.name] for sheet in sheets if field.name in sheet.values)
+    is_padded = any(PADDED.fullmatch(x.shown) and not field.objection(x.shown) for x in values)
+    return bool(field.unique or field.allowed) and (is_padded or not field.range)
 
 
 def _number_rows(sheet: Sheet) -> Iterator[list[Cell]]:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 
 from inkdigit.reading.deciding import MISFIT
@@ -17,7 +18,20 @@ NOT_LISTED = "not among the allowed values"
 def same_value(text: str) -> str:
     """One spelling for 7,5 and 7.50. Leading zeros count, as they do in an ID."""
     text = text.replace(",", ".")
-    return re.sub(r"\.?0*$", "", text) or "0" if QUANTITY.fullmatch(text) and "." in text else text
+    if not (QUANTITY.fullmatch(text) and "." in text):
+        return text
+    text = text.rstrip("0").removesuffix(".")
+    return text if text.strip("-") else f"{text}0"
+
+
+def quantity(value: str | float) -> Decimal:
+    """Exact at any length, which a float is not past 15 digits."""
+    return Decimal(str(value).replace(",", "."))
+
+
+def shortest(value: str | float) -> str:
+    """With a point, no needless zeros and no exponent."""
+    return same_value(f"{number:f}") if (number := quantity(value)) else "0"
 
 
 @dataclass(frozen=True)
@@ -47,14 +61,22 @@ class Field:
         """The first rule that the text breaks."""
         if self.pattern and not self.pattern.fits(text):
             return MISFIT
-        if self.range and not (QUANTITY.fullmatch(text) and self.range[0] <= float(same_value(text)) <= self.range[1]):
-            return f"outside {self.range[0]:.15g} to {self.range[1]:.15g}"
-        if self.range and THOUSANDS_OR_DECIMALS.fullmatch(text) and self.range[1] >= abs(int(re.sub("[.,]", "", text))):
-            return "could be thousands or decimals"
+        if self.range:
+            low, high = self.range
+            if not (QUANTITY.fullmatch(text) and quantity(low) <= quantity(text) <= quantity(high)):
+                return f"outside {shortest(low)} to {shortest(high)}"
+            if THOUSANDS_OR_DECIMALS.fullmatch(text) and high >= abs(int(re.sub("[.,]", "", text))):
+                return "could be thousands or decimals"
         if self.allowed is not None and same_value(text) not in self.allowed:
             return NOT_LISTED
         return None
 
     def spelled(self, text: str) -> str:
-        """A value in a range is a quantity, and is given with a point so that a spreadsheet can add it up."""
-        return f"{float(same_value(text)):.15g}" if self.range and not self.objection(text) else text
+        """A value in a range is a quantity, and is given with a point so that a spreadsheet can add it up.
+
+        It keeps the leading zeros that the pattern or the list demands.
+        """
+        if not self.range or self.objection(text):
+            return text
+        bare = re.sub(r"^(-?)0+(?=[0-9])", r"\1", text)
+        return same_value(text) if self.objection(bare) in (MISFIT, NOT_LISTED) else shortest(text)

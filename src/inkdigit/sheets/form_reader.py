@@ -8,11 +8,12 @@ import numpy as np
 
 from inkdigit.errors import InkdigitError
 from inkdigit.pictures.decoding import Picture
-from inkdigit.pictures.ink import Floats, Gray, relative_darkness, resized, shrunk
-from inkdigit.pictures.pages import PageSource
+from inkdigit.pictures.ink import Floats, Gray, resized, shrunk
+from inkdigit.pictures.pages import PageSource, confined_to_page
 from inkdigit.reading.reader import Reader
 from inkdigit.reading.results import Box
 from inkdigit.sheets.aligning import Aligner, scaling
+from inkdigit.sheets.blanks import is_blank
 from inkdigit.sheets.crops import crop_bytes
 from inkdigit.sheets.form import Form
 from inkdigit.sheets.printing import find_print
@@ -24,6 +25,7 @@ from inkdigit.sheets.writing import Writing, find_writing
 WORKING_SIDE = 2339  # A4 at 200 dpi
 BOX_HEIGHTS = (48, 110)  # what the fields are scaled to, where the working side would miss it
 MOST_SAMPLES = 12
+NARROWEST_PAGE = 16  # pixels
 LIKE_REFERENCE, HIDDEN = "the reference shows the same, so it may be print", "its box is hidden or cut off"
 
 
@@ -47,10 +49,12 @@ class FormReader:
 
     def read(self, picture: Picture) -> dict[str, Value]:
         """Raises InkdigitError for a page that is not this form. A blank one, such as a sheet's back, has no fields."""
+        if min(picture.pixels.shape) < max(NARROWEST_PAGE, max(picture.pixels.shape) / 100):
+            raise InkdigitError(f"The page is not this form: it has only {picture.width} x {picture.height} pixels.")
         try:
             cutouts, values = self.cutouts(picture.pixels), {}
         except InkdigitError:
-            if _is_blank(picture.pixels):
+            if is_blank(picture.pixels):
                 return {}
             raise
         for index, (field, cutout) in enumerate(zip(self.form.fields, cutouts, strict=True)):
@@ -77,7 +81,7 @@ class FormReader:
     def _samples(self, stack: Sequence[PageSource]) -> Iterator[list[Floats]]:
         """In an order that no layout of fronts and backs is in step with."""
         for index in np.random.default_rng(0).permutation(len(stack))[:MOST_SAMPLES].tolist():
-            with suppress(InkdigitError):
+            with suppress(InkdigitError), confined_to_page():
                 yield [cutout.ink for cutout in self.cutouts(stack[index].load().pixels)]
 
 
@@ -90,8 +94,3 @@ def _value(verdict: Verdict | None, doubt: str | None, cutout: Cutout, picture: 
     return Value(
         verdict.text, "unsure" if verdict.reason else "ok", round(verdict.confidence, 4), verdict.reason, box, crop
     )
-
-
-def _is_blank(pixels: Gray) -> bool:
-    """Apart from shadows, dust and what shows through from the front."""
-    return bool((relative_darkness(shrunk(pixels, 1000 / max(pixels.shape)), 15) > 0.3).mean() < 2e-4)

@@ -12,9 +12,10 @@ from inkdigit.errors import InkdigitError
 from inkdigit.files import write_whole
 from inkdigit.pictures.decoding import Picture
 from inkdigit.pictures.discovery import find_pictures
-from inkdigit.pictures.pages import PageSource, in_order, pages_of
+from inkdigit.pictures.pages import PageSource, confined_to_page, in_order, pages_of
 from inkdigit.pictures.sources import Source
 from inkdigit.reading.reader import Reader, compile_pattern
+from inkdigit.sheets.blanks import is_blank
 from inkdigit.sheets.columns import form_table, number_table
 from inkdigit.sheets.crops import around, crop_bytes
 from inkdigit.sheets.form import Form, load_form
@@ -77,14 +78,17 @@ class PageReader:
     def with_picture(self, page: PageSource) -> tuple[Sheet, Picture | None]:
         picture = None
         try:
-            picture = page.load()
-            values = self._form_reader.read(picture) if self._form_reader else self._numbers(page, picture)
+            with confined_to_page():
+                picture = page.load()
+                values = self._form_reader.read(picture) if self._form_reader else self._numbers(page, picture)
         except InkdigitError as error:
             return Sheet(page.file, page.number, message=str(error)), picture
         return Sheet(page.file, page.number, values), picture
 
     def _numbers(self, page: PageSource, picture: Picture) -> dict[str, Value]:
         reading = self._reader.read_picture(picture, page.file, page.number, self._pattern)
+        if not reading.numbers and is_blank(picture.pixels):
+            return {}
         zoom = picture.pixels.shape[1] / picture.width
         return {
             str(place): Value(

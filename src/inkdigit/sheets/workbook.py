@@ -13,12 +13,13 @@ from openpyxl.utils import get_column_letter
 from openpyxl.utils.units import pixels_to_EMU, pixels_to_points
 from openpyxl.worksheet.worksheet import Worksheet
 
-from inkdigit.sheets.columns import Cell, Table
+from inkdigit.sheets.columns import PADDED, Cell, Table
 from inkdigit.sheets.results import Value
 from inkdigit.tables import printable
 
-# Up to 11 digits and no zero at either end: a spreadsheet shows these as they were written.
-SAFE_NUMBER = re.compile(r"(?=.{1,11}$)(0|-?[1-9][0-9]*|-?(0|[1-9][0-9]*)\.[0-9]*[1-9])")
+MOST_DIGITS = 11
+# That short and with no zero at either end: a spreadsheet shows these as they were written.
+SAFE_NUMBER = re.compile(rf"(?=.{{1,{MOST_DIGITS}}}$)(0|-?[1-9][0-9]*|-?(0|[1-9][0-9]*)\.[0-9]*[1-9])")
 FILLS = {
     status: PatternFill("solid", fgColor=x, bgColor=x)
     for status, x in {"unsure": "FFE699", "error": "F8CBAD", "checked": "E2EFDA"}.items()
@@ -38,7 +39,7 @@ def workbook_bytes(table: Table) -> bytes:
         if heading in table.value_columns:
             _add_crops(sheet, column, heading, cells)
             column += 1
-        _add_column(sheet, column, heading, cells, heading in table.text_columns)
+        _add_column(sheet, column, heading, cells, table)
         if heading == "checked":
             checked = get_column_letter(column)
         column += 1
@@ -54,14 +55,18 @@ def workbook_bytes(table: Table) -> bytes:
     return content.getvalue()
 
 
-def _add_column(sheet: Worksheet, column: int, heading: str, cells: list[Cell], is_text: bool) -> None:
+def _add_column(sheet: Worksheet, column: int, heading: str, cells: list[Cell], table: Table) -> None:
+    is_text, is_quantity = heading in table.text_columns, heading in table.quantity_columns
     _put(sheet, 1, column, heading).font = Font("Calibri", 11, bold=True)
     for row, content in enumerate(cells, 2):
         if isinstance(content, Value):
-            is_number = not is_text and SAFE_NUMBER.fullmatch(content.shown)
+            is_padded = is_quantity and len(content.shown) <= MOST_DIGITS and PADDED.fullmatch(content.shown)
+            is_number = not is_text and (is_padded or SAFE_NUMBER.fullmatch(content.shown))
             cell = _put(sheet, row, column, float(content.shown) if is_number else content.shown)
             if is_text or (content.shown and not is_number):
                 cell.number_format = "@"  # so that a correction keeps its zeros too
+            elif is_padded:
+                cell.number_format = "0" * len(content.shown)
         else:
             cell = _put(sheet, row, column, content)
         status = content.status if isinstance(content, Value) else content if heading == "status" else None
