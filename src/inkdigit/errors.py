@@ -20,6 +20,10 @@ class LimitError(InkdigitError):
     """Input past a stated limit."""
 
 
+class BundleError(InkdigitError):
+    """A file that holds several documents, which must be taken apart before they can be read."""
+
+
 def suggest(word: str, choices: Iterable[str]) -> str:
     """A sentence that names the choice nearest to a mistyped word, or all of them if none is near."""
     choices = list(choices)

@@ -75,6 +75,19 @@ def test_each_page_has_a_result_and_one_bad_file_costs_no_others(client):
     assert results[2]["status"] == "error"
 
 
+@pytest.mark.parametrize("lost", [8, 60, len(PICTURE) + 30])
+def test_an_upload_that_is_cut_short_does_not_pass_for_fewer_files(client, lost):
+    request = client.build_request("POST", "/v1/read", files=[("file", (name, PICTURE)) for name in "ab"])
+    headers = {"Content-Type": request.headers["Content-Type"]}
+    response = client.post("/v1/read", content=request.read()[:-lost], headers=headers)
+    assert (response.status_code, "cut short" in response.json()["detail"]) == (400, True)
+
+
+def test_a_request_may_hold_500_files(client):
+    response = client.post("/v1/read", files=[("file", ("a.png", b"x"))] * 501)
+    assert (response.status_code, "500" in response.json()["detail"]) == (400, True)
+
+
 def claiming(width, height):
     header = b"IHDR" + struct.pack(">II", width, height) + PICTURE[24:29]
     return PICTURE[:12] + header + struct.pack(">I", zlib.crc32(header)) + PICTURE[33:]

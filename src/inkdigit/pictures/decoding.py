@@ -13,6 +13,7 @@ from inkdigit.errors import InkdigitError, LimitError
 from inkdigit.pictures.tiff import stretch_to_square
 
 MAX_PIXELS = 120_000_000
+MAX_JPEG_PIXELS = 260_000_000  # a JPEG file is decoded at a fraction of its size
 WORKING_PIXELS = 6_000_000  # larger pictures are halved until they fit; A4 at 200 dpi does
 LARGE_PIXELS = 16_000_000
 _ONE_LARGE_AT_A_TIME = threading.Lock()
@@ -37,22 +38,23 @@ class Picture:
     height: int
 
 
-def check_size(width: int, height: int) -> None:
-    if width * height > MAX_PIXELS:
-        raise LimitError(f"{width:,} x {height:,} pixels are over the limit of {MAX_PIXELS // 10**6} megapixels.")
+def check_size(width: int, height: int, limit: int = MAX_PIXELS) -> None:
+    if width * height > limit:
+        raise LimitError(f"{width:,} x {height:,} pixels are over the limit of {limit // 10**6} megapixels.")
     if not width * height:
         raise InkdigitError("The picture has no pixels.")
 
 
 def to_picture(image: Image.Image, mode: str = "L", is_ours: bool = False) -> Picture:
     """`is_ours` allows shortcuts that change `image`: decoding a JPEG small and gray, and freeing it early."""
-    check_size(*image.size)
+    check_size(*image.size, MAX_JPEG_PIXELS if is_ours and image.format in ("JPEG", "MPO") else MAX_PIXELS)
     full_size = image.size
     if is_ours:
         shrink = _shrink_factor(image)
         image.draft(mode, (max(image.width // shrink, 1), max(image.height // shrink, 1)))
     drafted_size = image.size
-    with _ONE_LARGE_AT_A_TIME if image.width * image.height > LARGE_PIXELS else nullcontext():
+    held_size = full_size if image.info.get("progressive") else drafted_size  # such a JPEG is held whole
+    with _ONE_LARGE_AT_A_TIME if math.prod(held_size) > LARGE_PIXELS else nullcontext():
         image.load()  # first, because Pillow turns a TIFF upright itself, and finds a PNG's EXIF at its end
         orientation, (wider, taller) = _orientation(image), stretch_to_square(image)
         width, height = full_size if image.size == drafted_size else image.size

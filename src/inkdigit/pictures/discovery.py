@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from inkdigit.errors import InkdigitError
+from inkdigit.errors import BundleError, InkdigitError, LimitError
 from inkdigit.pictures.sources import SUFFIXES, count_pages
 
 # What inkdigit itself writes about a picture, and so never takes for one.
@@ -61,8 +61,8 @@ def _is_picture(path: Path) -> bool:
         return not path.exists() and path.suffix.lower() in SUFFIXES  # a broken link is reported; a pipe is not opened
     try:
         return path.suffix.lower() in SUFFIXES or count_pages(path) > 0
-    except InkdigitError:
-        return False
+    except InkdigitError as error:
+        return isinstance(error, BundleError | LimitError)  # it holds pages, so reading it must say why it cannot
 
 
 def _order(path: Path) -> tuple[list[str | int], str]:

@@ -3,7 +3,6 @@
 import io
 import math
 import os
-import re
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -17,18 +16,13 @@ from PIL.TiffImagePlugin import TiffImageFile
 
 from inkdigit.errors import InkdigitError, LimitError
 from inkdigit.pictures.decoding import MAX_PIXELS, Picture, array_to_image, to_picture
-from inkdigit.pictures.tiff import page_frames
+from inkdigit.pictures.formats import SUFFIXES as SUFFIXES
+from inkdigit.pictures.formats import is_pdf, open_image
+from inkdigit.pictures.tiff import page_frames, seek_page
 
 Encoded = str | os.PathLike[str] | bytes | bytearray | memoryview
 Source = Encoded | Image.Image | NDArray[np.generic]
 
-# Named, because Pillow would also hand PostScript to Ghostscript. The commonest come first.
-FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "JPEG2000", "AVIF")
-SUFFIXES = frozenset(
-    ".jpg .jpeg .jpe .jfif .png .bmp .gif .pbm .pgm .ppm .tif .tiff .webp .jp2 .avif .heic .heif .pdf".split()  # noqa: SIM905
-)
-PICTURE_SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"II*\0", b"MM\0*", b"GIF8", b"RIFF")
-HEIF_BRAND = re.compile(b"ftyp(he[iv][cxms]|mif1|msf1)")
 MAX_PAGES = 10_000
 SMALL_BYTES, SMALL_PIXELS = 500_000, 1_000_000
 _CALLERS_IMAGE = threading.Lock()  # loading or seeking changes a PIL image, which threads may share
@@ -41,18 +35,18 @@ def source_name(source: Source) -> str | None:
 def is_small(content: bytes) -> bool:
     """Whether this is sure to be one page that is quick to read, going by its header."""
     with suppress(InkdigitError), _stream(content) as file:
-        if len(content) <= SMALL_BYTES and not _is_pdf(file):
+        if len(content) <= SMALL_BYTES and not is_pdf(file):
             return math.prod(Image.open(file, formats=("PNG", "JPEG", "BMP", "GIF", "WEBP")).size) <= SMALL_PIXELS
     return False
 
 
 def frames_of(source: Source) -> Sequence[int]:
-    """Where each page lies in the file. Of an animation or a burst, only the first frame counts."""
+    """Where each page lies in the file. Of an animation, only the first frame counts."""
     if isinstance(source, np.ndarray):
         return [0]
     with _opened(source) as opened:
         if isinstance(opened, Image.Image):
-            frames: Sequence[int] = page_frames(opened, 2 * MAX_PAGES + 1) if isinstance(opened, TiffImageFile) else [0]
+            frames: Sequence[int] = _image_frames(opened)
         else:
             from inkdigit.pictures.pdf import count_pdf_pages
 
@@ -60,6 +54,18 @@ def frames_of(source: Source) -> Sequence[int]:
     if len(frames) > MAX_PAGES or (frames and frames[-1] >= 2 * MAX_PAGES - 1):  # a TIFF may have a preview of each
         raise LimitError(f"The file has more than the limit of {MAX_PAGES:,} pages.")
     return frames
+
+
+def _image_frames(image: Image.Image) -> list[int]:
+    if isinstance(image, TiffImageFile):
+        return page_frames(image, 2 * MAX_PAGES + 1)
+    if _is_album(image):  # it opens at its primary photo
+        return sorted(range(getattr(image, "n_frames", 1)), key=lambda frame: frame != image.tell())
+    return [0]
+
+
+def _is_album(image: Image.Image) -> bool:
+    return image.format == "HEIF" and "sequence" not in getattr(image, "custom_mimetype", "")
 
 
 def count_pages(source: Source) -> int:
@@ -81,6 +87,8 @@ def load_frame(source: Source, frame: int | None, mode: str = "L") -> Picture:
     with _opened(source) as opened:
         if isinstance(opened, Image.Image):
             if frame is not None and isinstance(opened, TiffImageFile):
+                seek_page(opened, frame)
+            elif frame is not None and _is_album(opened):
                 opened.seek(frame)
             return to_picture(opened, mode, is_ours=opened is not source)
         from inkdigit.pictures.pdf import render_pdf_page
@@ -93,7 +101,7 @@ def _opened(source: Encoded | Image.Image) -> Iterator[Image.Image | BinaryIO]:
     """An image, or the file of a PDF. A caller's own image is put back at its frame."""
     if not isinstance(source, Image.Image):
         with _stream(source) as file:
-            yield file if _is_pdf(file) else _open_image(file)
+            yield file if is_pdf(file) else open_image(file)
         return
     with _CALLERS_IMAGE, _explained():
         frame = source.tell()
@@ -101,26 +109,6 @@ def _opened(source: Encoded | Image.Image) -> Iterator[Image.Image | BinaryIO]:
             yield source
         finally:
             source.seek(frame)
-
-
-def _is_pdf(file: BinaryIO) -> bool:
-    """PDF readers allow junk before the header, but a picture may also quote one in its notes."""
-    head = file.read(1024)
-    file.seek(0)
-    if not head:
-        raise InkdigitError("The file is empty.")
-    return b"%PDF-" in head and not head.startswith(PICTURE_SIGNATURES)
-
-
-def _open_image(file: BinaryIO) -> Image.Image:
-    is_heif = HEIF_BRAND.match(file.read(12), 4)
-    file.seek(0)
-    if is_heif:
-        from pillow_heif import register_heif_opener
-
-        register_heif_opener()
-        return Image.open(file, formats=("AVIF", "HEIF"))
-    return Image.open(file, formats=FORMATS)
 
 
 @contextmanager

@@ -3,6 +3,8 @@
 from PIL import ExifTags, Image
 from PIL.TiffImagePlugin import TiffImageFile
 
+from inkdigit.errors import InkdigitError
+
 PREVIEW, MASK = 0b001, 0b100  # in a frame's NewSubfileType
 OBLONG_PIXELS = (1.4, 4.5)  # ratios of the two resolutions that are believed; a fax has 204 by 98 dpi
 
@@ -14,6 +16,8 @@ def page_frames(image: TiffImageFile, at_most: int) -> list[int]:
         try:
             image.seek(frame)
         except EOFError:
+            if image.tag_v2.next:  # Pillow stops without a word at a directory that is cut short
+                kinds[frame] = 0
             break
         except Exception:  # decoders raise many kinds for damaged data, and Pillow has no mode for a mask
             if not _kind(image) & MASK or kinds.get(frame - 1, 0) & MASK:
@@ -21,6 +25,13 @@ def page_frames(image: TiffImageFile, at_most: int) -> list[int]:
                 break
         kinds[frame] = _kind(image)
     return [frame for frame, kind in kinds.items() if not kind & (PREVIEW | MASK)] or list(kinds)
+
+
+def seek_page(image: TiffImageFile, frame: int) -> None:
+    try:
+        image.seek(frame)
+    except EOFError:
+        raise InkdigitError("The file is damaged or cut short: this page and any after it are missing.") from None
 
 
 def stretch_to_square(image: Image.Image) -> tuple[float, float]:

@@ -31,6 +31,15 @@ class Parcel:
     texts: dict[str, str]  # the query, and the other fields
 
 
+class _Parser(MultiPartParser):
+    """Starlette's own drops a part that the body ends in, without a word."""
+
+    has_ended = False
+
+    def on_end(self) -> None:
+        self.has_ended = True
+
+
 async def unpack(request: Request) -> Parcel:
     """The body decides its form, since curl labels any bytes as a web form."""
     uploads, texts = list[Upload](), dict(request.query_params)
@@ -55,7 +64,7 @@ async def unpack(request: Request) -> Parcel:
 
 
 async def _multipart(request: Request, uploads: list[Upload]) -> list[tuple[str, str]]:
-    parser = MultiPartParser(request.headers, request.stream(), max_files=MAX_FILES, max_part_size=MAX_BODY_BYTES)
+    parser = _Parser(request.headers, request.stream(), max_files=MAX_FILES, max_part_size=MAX_BODY_BYTES)
     parser.spool_max_size = MAX_BODY_BYTES  # or a large file would go to disk
     try:
         form = await parser.parse()
@@ -65,6 +74,8 @@ async def _multipart(request: Request, uploads: list[Upload]) -> list[tuple[str,
         Upload(x.file.read(), x.filename, field) for field, x in form.multi_items() if isinstance(x, UploadFile)
     ]
     await form.close()
+    if not parser.has_ended:
+        raise HTTPException(400, "The multipart body is cut short: its closing boundary is missing.")
     return [(field, value) for field, value in form.multi_items() if isinstance(value, str)]
 
 
