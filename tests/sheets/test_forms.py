@@ -113,6 +113,9 @@ def test_a_crossed_out_entry_is_never_ok(exam, fill, strokes):
         ("'\\d{8}'", '"\\d{8}"', "single quotes"),
         ("unique = true", "allowed = [471256]", "field 'id': allowed: 471256 can never be read"),
         ("unique = true", 'allowed = "none.csv"', "field 'id': Cannot read"),
+        ('.png"', '.png"\nsize = [1170, 1654]', "the reference has another shape: 1654 x 1170"),
+        ('.png"', '.png"\nsize = "A4"', "size must be [width, height]"),
+        ('.png"', '.png"\nsize = [165400, 117000]', "field 'id': its box is under 8 pixels"),
         ("reference.png", "none.png", "the reference 'none.png'"),
     ],
 )
@@ -207,3 +210,12 @@ def test_a_1_on_a_filled_reference_is_no_divider(exam, fill):
     Path("form.toml").write_text('reference = "filled.png"\n[[fields]]\nname = "sum"\nbox = [150, 570, 380, 670]')
     value = read("form.toml", fill(exam, q1="472"))[0].values["sum"]
     assert (value.text, value.reason) == ("472", None)
+
+
+@pytest.mark.parametrize(("head", "zoom"), [("size = [3308, 2340]", 2), ("", 1.741)])
+def test_boxes_on_an_a3_pdf_are_at_the_stated_size_or_else_as_it_is_drawn(exam, fill, head, zoom):
+    exam.blank.save("blank.pdf", resolution=100)
+    box = [round(side * zoom) for side in exam.boxes["q1"]]
+    Path("form.toml").write_text(f'reference = "blank.pdf"\n{head}\n[[fields]]\nname = "q1"\nbox = {box}')
+    value = read("form.toml", fill(exam, q1="7.5", q2="3"))[0].values["q1"]
+    assert (value.text, value.box) == ("7.5", pytest.approx(exam.boxes["q1"], abs=2))

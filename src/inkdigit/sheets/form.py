@@ -20,7 +20,8 @@ from inkdigit.sheets.fields import READABLE, Field, same_value
 MAX_FORM_BYTES = 2_000_000
 MAX_FIELDS = 500
 SMALLEST_BOX = 8  # pixels
-FORM_KEYS = ("reference", "page", "fields")
+SAME_SHAPE = 0.02  # how far two ratios of width to height may differ
+FORM_KEYS = ("reference", "page", "size", "fields")
 FIELD_KEYS = ("name", "box", "pattern", "range", "allowed", "column", "unique", "decimals")
 
 
@@ -30,6 +31,11 @@ class Form:
     fields: tuple[Field, ...]
     path: Path | None = None
     reference_path: Path | None = None
+    list_paths: tuple[Path, ...] = ()
+
+    @property
+    def files(self) -> list[Path]:
+        return [path for path in (self.path, self.reference_path, *self.list_paths) if path]
 
     @property
     def digest(self) -> str:
@@ -48,12 +54,11 @@ def load_form(source: str | os.PathLike[str]) -> Form:
     try:
         _check_keys(table, FORM_KEYS)
         reference_path, reference = _reference(table, path.parent)
-        return Form(
-            reference,
-            check_fields(table.get("fields"), (reference.width, reference.height), path.parent),
-            path,
-            reference_path,
-        )
+        size = reference.width, reference.height
+        measured = _measured_size(table.get("size", [*size]), size)
+        fields = tuple(_scaled(x, measured, size) for x in check_fields(table.get("fields"), measured, path.parent))
+        lists = (path.parent / x["allowed"] for x in table["fields"] if isinstance(x.get("allowed"), str))
+        return Form(reference, fields, path, reference_path, tuple(lists))
     except InkdigitError as error:
         raise InkdigitError(f"{path}: {error}") from None
 
@@ -91,6 +96,24 @@ def _reference(table: dict[str, Any], folder: Path) -> tuple[Path, Picture]:
         raise InkdigitError(f"the reference {name!r}: {error}") from None
 
 
+def _measured_size(stated: Any, size: tuple[int, int]) -> tuple[int, int]:
+    """Of the picture that the boxes were measured on: the reference at any resolution."""
+    if not (_are_numbers(stated, 2) and min(stated) >= 1):
+        raise InkdigitError("size must be [width, height] of the picture that the boxes were measured on, in pixels.")
+    width, height = map(round, stated)
+    if abs(width * size[1] / (height * size[0]) - 1) > SAME_SHAPE:
+        raise InkdigitError(f"size is {width} x {height}, but the reference has another shape: {size[0]} x {size[1]}.")
+    return width, height
+
+
+def _scaled(field: Field, measured: tuple[int, int], size: tuple[int, int]) -> Field:
+    sides = [side * size[index % 2] / measured[index % 2] for index, side in enumerate(field.box)]
+    try:
+        return replace(field, box=_box(sides, *size))
+    except InkdigitError:
+        raise InkdigitError(f"field {field.name!r}: its box is under {SMALLEST_BOX} pixels of the reference.") from None
+
+
 def _field(table: dict[str, Any], size: tuple[int, int], folder: Path | None) -> Field:
     _check_keys(table, FIELD_KEYS)
     name, pattern, limits, unique = (table.get(key) for key in ("name", "pattern", "range", "unique"))
@@ -122,7 +145,10 @@ def _box(sides: Any, width: int, height: int) -> Box:
     if min(box.right - box.left, box.bottom - box.top) < SMALLEST_BOX:
         raise InkdigitError(f"box is [left, top, right, bottom] in pixels, at least {SMALLEST_BOX} wide and high.")
     if min(box) < 0 or box.right > width or box.bottom > height:
-        raise InkdigitError(f"box lies outside the reference, which has {width} x {height} pixels.")
+        raise InkdigitError(
+            f"box lies outside the reference, which has {width} x {height} pixels. "
+            "If you measured on a larger copy, state its size = [width, height]."
+        )
     return box
 
 

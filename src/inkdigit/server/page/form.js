@@ -70,14 +70,14 @@ function markedForm() {
     decimals: decimals ? Number(decimals) : undefined,
     unique: unique || undefined,
   }));
-  return { file: reference().file, page: reference().page, fields };
+  return { file: reference().file, page: reference().page, size: [reference().width, reference().height], fields };
 }
 
 // JSON's texts, numbers and lists are TOML's too.
-function toml({ file, page, fields }) {
+function toml({ file, page, size, fields }) {
   const lines = (table) => Object.entries(table).filter(([, x]) => x !== undefined).map(([key, x]) => `${key} = ${JSON.stringify(x)}\n`).join("");
   const head = "# Keep this file beside its reference. Then: inkdigit read SHEETS --form form.toml --out results.xlsx\n";
-  return head + lines({ reference: file, page }) + fields.map((field) => `\n[[fields]]\n${lines(field)}`).join("");
+  return head + lines({ reference: file, page, size }) + fields.map((field) => `\n[[fields]]\n${lines(field)}`).join("");
 }
 
 export function startForm() {
