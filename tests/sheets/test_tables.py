@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import re
 from pathlib import Path
 
 import openpyxl
@@ -121,3 +122,50 @@ def test_two_commands_cannot_write_one_output(refusal, pictures):
 @pytest.mark.parametrize(("out", "message"), [("results.xls", "must end in"), ("none/results.csv", "no such folder")])
 def test_an_impossible_output_is_refused_at_once(refusal, pictures, out, message):
     assert message in refusal("read", "b.png", "--out", out)
+
+
+def files():
+    return {path.name: path.read_bytes() for path in Path().glob("results.csv*")}
+
+
+@pytest.mark.parametrize("inputs", [["typo.png"], ["b.png", "typo*.png"], ["g.png"]])
+@pytest.mark.parametrize("flags", [["--overwrite"], ["--resume"], ["--resume", "--overwrite"]])
+def test_a_mistyped_input_costs_neither_table_nor_journal(refusal, pictures, inputs, flags):
+    stop_after(2, *pictures, out="results.csv")
+    if "--overwrite" in flags:
+        Path("results.csv").write_text("corrections")
+    before = files()
+    assert "results.csv is left as it was" in refusal("read", *inputs, "--out", "results.csv", *flags)
+    assert files() == before
+
+
+def test_a_command_that_reads_nothing_leaves_no_journal(refusal, pictures):
+    Path("results.csv").write_text("corrections")
+    assert "g.png page 1: The file is not" in refusal("read", "g.png", "--out", "results.csv", "--overwrite")
+    assert files() == {"results.csv": b"corrections"}
+
+
+@pytest.mark.parametrize("out", ["class.csv", "../here/class.csv", "scan.csv"])
+def test_an_output_is_never_one_of_the_inputs(refusal, exam, monkeypatch, out):
+    monkeypatch.chdir(exam.save(Path("here"), class_list=["00471256"]).parent)
+    exam.blank.save("scan.csv", "PNG")
+    before = Path(out).read_bytes()
+    assert "one of the inputs" in refusal("read", "scan.csv", "--form", "form.toml", "--out", out, "--overwrite")
+    assert Path(out).read_bytes() == before
+
+
+@pytest.mark.parametrize("tried", [[], ["--resume"]])
+def test_the_advice_after_an_interrupted_overwrite_goes_on_with_the_work(cli, refusal, pictures, tried):
+    Path("results.csv").write_text("old")
+    stop_after(3, *pictures, out="results.csv", overwrite=True)
+    command = ["read", *pictures, "--out", "results.csv"]
+    advised = re.findall(r"--\w+", refusal(*command, *tried).partition(", or start again")[0])
+    assert "(3 earlier" in cli(*command, *advised).stdout
+    assert len(csv_rows("results.csv")) == len(pictures)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has other permissions")
+def test_the_journal_of_a_private_table_is_private(pictures):
+    Path("results.csv").touch(0o600)
+    stop_after(1, *pictures, out="results.csv", overwrite=True)
+    assert Path("results.csv.unfinished").stat().st_mode & 0o077 == 0

@@ -16,6 +16,7 @@ from inkdigit.reading.results import Box
 from inkdigit.sheets.results import Sheet, Value
 
 FORMAT = 1
+PRIVATE = 0o600
 
 
 def journal_path(out: Path) -> Path:
@@ -25,24 +26,22 @@ def journal_path(out: Path) -> Path:
 class Journal:
     """One JSON object a line: the settings, then each page. A line that a kill cut short is dropped."""
 
-    def __init__(self, file: BinaryIO, settings: str) -> None:
+    def __init__(self, file: BinaryIO, settings: str, afresh: bool) -> None:
         self._file, self._done = file, dict[str, dict[str, Any]]()
-        head, kept = {"format": FORMAT, "settings": settings}, 0
+        self._head, self._kept = {"format": FORMAT, "settings": settings}, 0  # bytes
         file.seek(0)
         with suppress(ValueError):
-            for line in file:
+            for line in () if afresh else file:
                 if not line.endswith(b"\n"):
                     break
                 entry = json.loads(line)
-                if not kept and entry != head:
+                if not self._kept and entry != self._head:
                     raise InkdigitError(
-                        "Cannot resume: the form, pattern or model has changed. --overwrite starts afresh."
+                        "Cannot resume: the form, pattern or model has changed. "
+                        "Start again with --overwrite, and without --resume."
                     )
                 self._done[entry.get("key")] = entry
-                kept += len(line)
-        file.truncate(kept)
-        if not kept:
-            self._append(head)
+                self._kept += len(line)
 
     def recall(self, page: PageSource) -> Sheet | None:
         """The sheet, unless its file has changed since."""
@@ -61,21 +60,31 @@ class Journal:
             self._append({"key": key, "values": values})
 
     def _append(self, entry: dict[str, Any]) -> None:
-        self._file.write(json.dumps(entry).encode() + b"\n")
+        """Earlier work is cut off only now, so that a command which reads no page costs none."""
+        self._file.truncate(self._kept)
+        for each in (entry,) if self._kept else (self._head, entry):
+            self._kept += self._file.write(json.dumps(each).encode() + b"\n")
         self._file.flush()
 
 
 @contextmanager
 def open_journal(out: Path, settings: str, afresh: bool) -> Iterator[Journal]:
-    """Held by one command at a time, and deleted when the work inside has ended well."""
+    """Held by one command at a time. It is deleted when the work inside has ended well, or if it holds nothing."""
     path, lock = journal_path(out), out.with_name(f".{out.name}.lock")
     try:
         with FileLock(lock, timeout=0):
-            with path.open("a+b") as file:
-                if afresh:
-                    file.truncate(0)
-                yield Journal(file, settings)
-            path.unlink()
+            if out.exists():  # which may be private, and the journal holds the same marks
+                path.touch(PRIVATE)
+                with suppress(OSError):  # some drives have no modes
+                    path.chmod(PRIVATE)
+            is_finished = False
+            try:
+                with path.open("a+b") as file:
+                    yield Journal(file, settings, afresh)
+                is_finished = True
+            finally:
+                if is_finished or not path.stat().st_size:
+                    path.unlink()
         with suppress(OSError):
             lock.unlink()
     except Timeout:

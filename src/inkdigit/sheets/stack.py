@@ -21,7 +21,7 @@ from inkdigit.sheets.crops import around, crop_bytes
 from inkdigit.sheets.form import Form, load_form
 from inkdigit.sheets.form_reader import FormReader
 from inkdigit.sheets.journal import open_journal
-from inkdigit.sheets.output import check_output, check_replaceable, table_bytes
+from inkdigit.sheets.output import check_output, check_replaceable, holds_work, table_bytes
 from inkdigit.sheets.results import Sheet, Value, flag_duplicates
 
 
@@ -114,11 +114,14 @@ def read_stack(
     """
     if out is None and (resume or overwrite):
         raise InkdigitError("--resume and --overwrite go with --out.")
-    if out is not None:
-        check_output(out := Path(out), resume, overwrite)
     form = form if form is None or isinstance(form, Form) else load_form(form)
+    files = _files(sources)
+    if out is not None:
+        inputs = [path for path in files if isinstance(path, Path)] + (form.files if form else [])
+        check_output(out := Path(out), inputs, resume, overwrite)
+    has_earlier_work = out is not None and holds_work(out)
     reader = reader or Reader()
-    pages = _pages(sources)
+    pages = [page for file in files for page in pages_of(file)]
     read_page = PageReader(reader, form, pattern, pages)
     with ExitStack() as closing:
         settings = repr((form and form.digest, pattern, reader.digest))
@@ -132,6 +135,10 @@ def read_stack(
                 journal.record(page, sheets[-1])
             on_page(sheets[-1], len(pages))
         stack = Stack(flag_duplicates(sheets, form.fields if form else ()), form, sum(map(bool, known)))
+        if has_earlier_work and len(stack.failed) == len(sheets):
+            raise InkdigitError(
+                f"No page could be read, so {out} is left as it was. {sheets[0].name}: {sheets[0].message}"
+            )
         if out:
             content = stack.to_bytes(out.suffix)
             check_replaceable(out, overwrite)  # again: reading takes a while
@@ -139,14 +146,14 @@ def read_stack(
     return stack
 
 
-def _pages(sources: Sequence[Source]) -> list[PageSource]:
+def _files(sources: Sequence[Source]) -> Sequence[Source]:
     paths = [source for source in sources if isinstance(source, str | os.PathLike)]
     files = (
         find_pictures(*paths) if len(paths) == len(sources) else [x for source in sources for x in _expanded(source)]
     )
     if not files:
         raise InkdigitError(f"There are no pictures in {', '.join(map(str, paths))}.")
-    return [page for file in files for page in pages_of(file)]
+    return files
 
 
 def _expanded(source: Source) -> Sequence[Source]:
