@@ -4,8 +4,9 @@ BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALLED := $(VENV)/installed
 
 PEERS := build/peers/$(notdir $(BIN))
+LOWEST := build/lowest/$(notdir $(BIN))
 
-.PHONY: demo test bench
+.PHONY: demo test test-lowest bench
 
 demo: $(INSTALLED)
 	$(BIN)/inkdigit read examples/amount.jpg examples/drawing.png examples/notebook.jpg
@@ -20,6 +21,15 @@ test: $(INSTALLED)
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 	$(BIN)/pytest
+
+# The tests, on the lowest release that pyproject.toml allows of each dependency. PyTorch stays as constraints.txt has it:
+# its lowest release is a CUDA build of several GB. The test tools have no bounds, so they come last and at their newest.
+test-lowest:
+	$(PYTHON) -m venv --clear build/lowest
+	$(LOWEST)/python -m pip install --constraint constraints.txt --no-deps torch uv
+	$(LOWEST)/python -m uv pip install --resolution lowest-direct --editable ".[train,serve,cluster]"
+	$(LOWEST)/python -m uv pip install --editable ".[dev]"
+	$(LOWEST)/python -m pytest
 
 # Takes about an hour on two cores. PARTS="fast deep" runs only those.
 bench: $(INSTALLED) build/peers/installed
