@@ -1,8 +1,10 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
+import onnx
 import onnxruntime
 import pytest
 
@@ -44,3 +46,15 @@ def test_other_onnx_files_are_refused(refusal):
 
     assert "not a classifier" in refusal("predict", SHIPPED / "finder.onnx")
     assert "missing or damaged" in refusal("predict", "none.onnx")
+
+
+@pytest.mark.parametrize("location", ["weights.bin", "../{here.name}/weights.bin", "{here}/weights.bin"])
+def test_a_model_that_would_read_other_files_is_refused(cli, refusal, fast_run, location):
+    cli("export", fast_run.path, "--out", "model.onnx")
+    model = onnx.load("model.onnx")
+    largest = max(model.graph.initializer, key=lambda tensor: len(tensor.raw_data))
+    Path("weights.bin").write_bytes(largest.raw_data)
+    onnx.external_data_helper.set_external_data(largest, location.format(here=Path.cwd()))
+    largest.ClearField("raw_data")
+    Path("model.onnx").write_bytes(model.SerializeToString())
+    assert "keeps its weights in other files" in refusal("predict", "model.onnx")
