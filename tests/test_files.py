@@ -9,7 +9,6 @@ import openpyxl
 import pytest
 
 import inkdigit
-from inkdigit import machine
 from inkdigit.files import write_whole
 from inkdigit.tables import read_rows
 
@@ -42,14 +41,6 @@ def test_a_workbook_reads_alike_whichever_program_saved_it(old, new):
         for name in plain.namelist():
             other.writestr(name, plain.read(name).replace(old, new))
     assert [row.texts for row in read_rows(Path("other.xlsx"))] == [["id", "name"], ["00123", "a"], ["456", "b"]]
-
-
-@pytest.mark.parametrize(("quota", "at_most"), [("50000 100000", 1), ("max 100000", 10**6)])
-def test_a_containers_quota_limits_the_cores(monkeypatch, quota, at_most):
-    monkeypatch.setattr(machine, "CPU_QUOTA", Path("cpu.max"))
-    unlimited = machine.usable_cores()
-    Path("cpu.max").write_text(quota)
-    assert machine.usable_cores() == min(unlimited, at_most)
 
 
 def test_reading_leaves_no_trace_in_the_users_home():

@@ -3,7 +3,7 @@
 import io
 import os
 import shutil
-import tomllib
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +12,8 @@ from inkdigit.errors import InkdigitError, explaining_os_errors
 
 if TYPE_CHECKING:
     from PIL import Image
+
+HOLD_SECONDS = 5
 
 
 def write_whole(path: Path, content: bytes, make_folder: bool = False) -> None:
@@ -27,11 +29,26 @@ def write_whole(path: Path, content: bytes, make_folder: bool = False) -> None:
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-            partial.replace(path)
+            retry_while_held(lambda: partial.replace(path))
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise InkdigitError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def retry_while_held(change: Callable[[], object]) -> None:
+    """Windows refuses to rename or delete a file that is open, and virus scanners open each new one for a moment."""
+    try:
+        change()
+    except PermissionError:
+        import tenacity  # only now, since it takes longer to load than most files take to write
+
+        tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(PermissionError),
+            wait=tenacity.wait_fixed(0.1),
+            stop=tenacity.stop_after_delay(HOLD_SECONDS),
+            reraise=True,
+        )(change)
 
 
 def read_text(path: Path, max_bytes: int) -> str:
@@ -45,6 +62,8 @@ def read_text(path: Path, max_bytes: int) -> str:
 
 
 def read_toml(path: Path, max_bytes: int) -> dict[str, Any]:
+    import tomllib  # reading without a form starts sooner without it
+
     try:
         return tomllib.loads(read_text(path, max_bytes))
     except (tomllib.TOMLDecodeError, RecursionError) as error:

@@ -4,19 +4,23 @@ import math
 import os
 import re
 import shlex
-from contextlib import suppress
-from pathlib import Path
-
-CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
 def usable_cores() -> int:
     """A container sees all of its host's cores, but may have a quota of only a few."""
+    import proclimits
+
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    with suppress(OSError, ValueError):  # there is none, or it is "max"
-        quota, period = map(int, CPU_QUOTA.read_text().split())
-        return min(cores, math.ceil(quota / period))
-    return cores
+    return min(cores, math.ceil(proclimits.get_cpu_limit() or cores))
+
+
+def free_memory() -> int:
+    """The bytes left on the machine, or under a container's limit if those are fewer. It needs the [train] extra."""
+    import proclimits
+    import psutil
+
+    free, budget = psutil.virtual_memory().available, proclimits.get_memory_budget()
+    return min(free, budget.available) if budget else free
 
 
 def quoted(*words: object) -> str:

@@ -18,7 +18,7 @@ from inkdigit.datasets.downloads import DOWNLOADS, IDX_FILES
 @pytest.fixture
 def host(monkeypatch):
     """A server on loopback with small stand-ins for the public files."""
-    few, requests = inkdigit.load_mnist().test[:200], []
+    few, requests, failures = inkdigit.load_mnist().test[:200], [], []
     Path("host").mkdir()
     with zipfile.ZipFile("host/gzip.zip", "w") as archive:
         for name, array in zip(IDX_FILES, [few.images, few.labels.astype(np.uint8)] * 2, strict=True):
@@ -28,6 +28,9 @@ def host(monkeypatch):
                 archive.writestr(f"gzip/emnist-{split}-{name.replace('t10k', 'test')}", content)
 
     class Handler(SimpleHTTPRequestHandler):
+        def send_head(self):
+            return self.send_error(failures.pop()) if failures else super().send_head()
+
         def log_message(self, *_):
             requests.append(self.path)
 
@@ -39,7 +42,7 @@ def host(monkeypatch):
             monkeypatch.setitem(DOWNLOADS, name, replace(DOWNLOADS[name], base=base, checksums=checksums))
         monkeypatch.setenv("INKDIGIT_CACHE", str(Path("cache").absolute()))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        server.requests = requests
+        server.requests, server.failures = requests, failures
         yield server
         server.shutdown()
 
@@ -51,6 +54,12 @@ def test_a_set_is_downloaded_once_and_a_bad_copy_is_replaced(host, cli):
     Path("cache/fashion-mnist", IDX_FILES[1]).write_text("<html>Sign in</html>")
     assert cli("data", "--data", "fashion-mnist").stdout == first.stdout
     assert host.requests == [f"/{name}" for name in (*IDX_FILES, IDX_FILES[1])]
+
+
+def test_a_download_that_fails_twice_is_tried_again(host):
+    host.failures += [503, 502]
+    assert len(inkdigit.load_data("fashion-mnist").test) == 200
+    assert host.failures == []
 
 
 def test_an_emnist_split_comes_out_of_the_one_archive(host):

@@ -15,6 +15,7 @@ from inkdigit.errors import InkdigitError
 
 IDX_FILES = tuple(f"{part}-{kind}-ubyte.gz" for part in ("train", "t10k") for kind in ("images-idx3", "labels-idx1"))
 PATIENCE_SECONDS = 20
+RETRIES = 2
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def _fetch(name: str, download: Download) -> list[Path]:
     """A cached file with the wrong checksum is fetched again, and a wrong download is never kept."""
     registry: dict[str, str | None] = {file: f"md5:{checksum}" for file, checksum in download.checksums.items()}
     cache = pooch.create(pooch.os_cache("inkdigit"), download.base, env="INKDIGIT_CACHE")
-    cache = pooch.Pooch(cache.abspath / download.folder, download.base, registry)
+    cache = pooch.Pooch(cache.abspath / download.folder, download.base, registry, retry_if_failed=RETRIES)
     pooch.get_logger().setLevel("WARNING")
     downloader, paths = pooch.HTTPDownloader(progressbar=True, chunk_size=2**16, timeout=PATIENCE_SECONDS), []
     for file in registry:

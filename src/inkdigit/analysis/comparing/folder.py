@@ -8,7 +8,7 @@ from pathlib import Path
 
 from inkdigit.datasets.dataset import Dataset
 from inkdigit.errors import InkdigitError
-from inkdigit.files import write_whole
+from inkdigit.files import retry_while_held, write_whole
 from inkdigit.recipes.recipe import Recipe
 from inkdigit.training import folders
 from inkdigit.training.runs import Run
@@ -57,7 +57,7 @@ def store(folder: Path, files: Files) -> None:
     shutil.rmtree(partial, ignore_errors=True)
     for name, content in files.items():
         write_whole(partial / Path(name).name, content, make_folder=True)
-    partial.rename(folder)
+    retry_while_held(lambda: partial.rename(folder))
 
 
 def files_of(folder: Path) -> Files:
