@@ -92,6 +92,25 @@ def sorted_columns(few):
     return "d.csv"
 
 
+def by_place(few, heading, order=list):
+    names = [heading.format(x=x, y=y) for y in range(28) for x in range(28)]
+    table = polars.DataFrame(few.images.reshape(COUNT, -1), names).with_columns(label=few.labels)
+    table.select(order(table.columns)).write_csv("d.csv")
+    return "d.csv"
+
+
+def pictures(few, folder, by_class=False):
+    names = [f"{y}/{row}.png" if by_class else f"{row}.png" for row, y in enumerate(few.labels)]
+    for name, image in zip(names, few.images, strict=True):
+        write(f"{folder}/{name}", encoded(Image.fromarray(image)))
+    return names
+
+
+def with_metadata(few, folder="d", table="metadata.csv"):
+    polars.DataFrame({"file_name": pictures(few, folder), "label": few.labels}).write_csv(f"{folder}/{table}")
+    return "d"
+
+
 FORMS = {
     "idx": write_idx,
     "idx, gzipped": lambda few: write_idx(
@@ -107,6 +126,16 @@ FORMS = {
     "qmnist": qmnist,
     "npz": lambda few: npz(x_train=few.images, y_train=few.labels, writer_train=few.labels),
     "npz, flat floats and one-hot": lambda few: npz(X=few.images.reshape(COUNT, -1) / 255, y=np.eye(10)[few.labels]),
+    "npz, columns": lambda few: npz(x=few.images.reshape(COUNT, 784, 1), y=few.labels),
+    "npz, rows": lambda few: npz(x=few.images.reshape(COUNT, 1, 784), y=few.labels),
+    "npz, flat colours last": lambda few: npz(x=few.images.reshape(COUNT, 784, 1).repeat(3, 2), y=few.labels),
+    "npz, flat colours first": lambda few: npz(x=few.images.reshape(COUNT, 1, 784).repeat(3, 1), y=few.labels),
+    "x0y0, x1y0": lambda few: by_place(few, "x{x}y{y}"),
+    "x0y0, x0y1": lambda few: by_place(few, "x{x}y{y}", sorted),
+    "col_0_row_0": lambda few: by_place(few, "col_{x}_row_{y}"),
+    "y0x0": lambda few: by_place(few, "y{y}x{x}", sorted),
+    "1x1, 1x2": lambda few: by_place(few, "{y}x{x}"),
+    "metadata.csv": with_metadata,
     "kaggle": lambda few: write("d.csv", "\n".join([HEADER, *lines(few), ""])),
     "no header": lambda few: write("d.csv", "\n".join(lines(few))),
     "no header, label last": lambda few: write("d.csv", "\n".join(lines(few, label_last=True))),
@@ -206,6 +235,11 @@ FAULTS = {
     "is not UTF-8": lambda few: write("d.csv", "\n".join(lines(few)).encode("utf-16")),
     "is an empty class": lambda few: folders(few, "d/2/notes.txt"),
     "9.png: The file is not a picture": lambda few: folders(few, "d/1/9.png"),
+    "not uint8 (60, 783, 1)": lambda few: npz(x=few.images.reshape(COUNT, -1, 1)[:, 1:], y=few.labels),
+    "hold validation images. Move one away": lambda few: (
+        [pictures(few, f"d/{x}", True) for x in ("val", "dev")] and "d"
+    ),
+    "train has no labels": lambda few: [pictures(few, f"d/{x}") for x in ("train", "test", "extra")] and "d",
     "loose.png has no class": lambda few: folders(few, "d/loose.png"),
     "labels.csv, row 2: there is no file 'gone.png'": lambda few: write("labels.csv", "path,text\ngone.png,7"),
     "not a parquet file": lambda few: write("d.parquet", b"<html>"),
@@ -247,3 +281,82 @@ def test_each_part_is_framed_by_its_own_look_and_training_rows_are_mixed():
 def test_one_image_is_not_cut_into_many(few):
     with pytest.raises(InkdigitError, match="looks like one image"):
         open_parts(few.images[0, :16, :16])
+
+
+def test_columns_of_pixels_can_be_predicted(few):
+    np.testing.assert_array_equal(open_parts(few.images.reshape(COUNT, 784, 1))["train"].images, few.images)
+
+
+def split_list(splits):
+    rows = [
+        f"{name}/{file},{y}" for name, x in splits for file, y in zip(pictures(x, f"d/{name}"), x.labels, strict=True)
+    ]
+    write("d/labels.csv", "\n".join(["path,text", *rows]))
+    return "d"
+
+
+def each(save):
+    return lambda splits: [save(split, name) for name, split in splits] and "d"
+
+
+SPLIT_FORMS = {
+    "parquet files": each(lambda x, name: parquet(x, f"d/data/{name}-00000-of-00001.parquet")),
+    "parquet folders": each(lambda x, name: parquet(x, f"d/{name}/0000.parquet")),
+    "class folders": each(lambda x, name: pictures(x, f"d/{name}", by_class=True)),
+    "metadata.csv in each": each(lambda x, name: with_metadata(x, f"d/{name}")),
+    "labels.csv in each": each(lambda x, name: with_metadata(x, f"d/{name}", "labels.csv")),
+    "idx": each(lambda x, name: write_idx(x, f"d/{name}-images-idx3-ubyte", f"d/{name}-labels-idx1-ubyte")),
+    "one list": split_list,
+    "npz": lambda splits: npz(
+        **{f"x_{name}": x.images for name, x in splits}, **{f"y_{name}": x.labels for name, x in splits}
+    ),
+}
+
+
+def sizes(parts):
+    return {name: len(part.images) for name, part in parts.items()}
+
+
+@pytest.mark.parametrize("form", SPLIT_FORMS)
+@pytest.mark.parametrize(
+    "names",
+    [
+        {"train": "train", "eval": "test"},
+        {"train": "train", "eval": "validation", "test": "test"},
+        {"training": "train", "val": "validation", "evaluation": "test"},
+    ],
+    ids=",".join,
+)
+def test_held_out_images_stay_held_out(few, form, names):
+    splits = [(name, few[: 9 - index]) for index, name in enumerate(names)]
+    parts = open_parts(SPLIT_FORMS[form](splits))
+    assert sizes(parts) == {names[name]: len(split) for name, split in splits}
+    assert {str(label) for label in parts["train"].labels} == set("0124579")
+
+
+@pytest.mark.parametrize("form", ["parquet files", "class folders"])
+def test_a_split_of_another_name_is_left_out_with_a_note(few, form):
+    parts = open_parts(SPLIT_FORMS[form]([("train", few[:9]), ("test", few[:8]), ("holdout", few[:7])]))
+    assert sizes(parts) == {"train": 9, "test": 8}
+    assert "holdout" in "".join(part.note or "" for part in parts.values())
+
+
+def test_shards_of_no_split_are_all_trained_on(few):
+    assert sizes(open_parts(SPLIT_FORMS["parquet files"]([("a", few[:9]), ("b", few[:8])]))) == {"train": 17}
+
+
+@pytest.mark.parametrize("layout", ["d/{0}", "d/{0}/{0}"])
+def test_kaggles_folders_are_parts_and_not_classes(few, layout):
+    for name, split in (("trainingSet", few), ("testSet", few[:8]), ("trainingSample", few[:4])):
+        pictures(split, layout.format(name), by_class=name != "testSet")
+    dataset = load_data("d")
+    assert dataset.classes == tuple(map(str, np.unique(few.labels)))
+    assert sum(map(len, dataset.splits.values())) == COUNT
+    assert "testSet has no labels" in " ".join(dataset.notes)
+
+
+@pytest.mark.parametrize("names", [("bus", "train"), ("bullet train", "bus", "test tube")])
+def test_a_class_may_sound_like_a_part(few, names):
+    for name in names:
+        pictures(few[:5], f"d/{name}")
+    assert load_data("d").classes == names

@@ -1,6 +1,7 @@
 """Images and labels as a user keeps them, before they are prepared or split."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -16,8 +17,9 @@ PartName = Literal["train", "validation", "test"]
 PART_WORDS: dict[str, PartName] = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("val", "valid", "validation", "dev"), "validation"),
-    **dict.fromkeys(("test", "testing", "t10k"), "test"),
+    **dict.fromkeys(("test", "testing", "t10k", "eval", "evaluation"), "test"),
 }
+PART_WORD = re.compile(f"({'|'.join(PART_WORDS)})(?:[-_ ]?(?:set|data|dataset|images))?")
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,26 @@ class Labelled:
 Parts = dict[PartName, Labelled]  # data with no split of its own is all "train"
 
 
-def part_named(name: str) -> PartName | None:
-    """The part that a name such as x_test or train-00000 speaks of."""
-    return next((PART_WORDS[word] for word in re.findall("t10k|[a-z]+", name.lower()) if word in PART_WORDS), None)
+def parts_named(names: Iterable[str], whole: bool = False) -> dict[str, PartName]:
+    """The part that each name speaks of, as x_test and train-00000 do; or that it is as a `whole`, as trainingSet is.
+
+    Names of no part are left out. Beside a test part, eval is the validation part.
+    """
+    words = {name: word for name in dict.fromkeys(names) if (word := _part_word(name.lower(), whole))}
+    evals = {name for name, word in words.items() if word.startswith("eval")}
+    has_test = any(PART_WORDS[word] == "test" for name, word in words.items() if name not in evals)
+    return {name: "validation" if has_test and name in evals else PART_WORDS[word] for name, word in words.items()}
+
+
+def _part_word(name: str, whole: bool) -> str | None:
+    words = [name] if whole else re.findall("t10k|[a-z]+", name)
+    return next((found[1] for word in words if (found := PART_WORD.fullmatch(word))), None)
+
+
+def leaving_out(parts: Parts, strays: list[Path]) -> Parts:
+    """With a note on files that lie beside the parts. They may be held-out images, so they are never trained on."""
+    if not strays:
+        return parts
+    key, part = next(iter(parts.items()))
+    note = f"Files outside the train, validation and test parts are left out: {len(strays):,}, such as {strays[0]}."
+    return parts | {key: replace(part, note=f"{part.note} {note}" if part.note else note)}

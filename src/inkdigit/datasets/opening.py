@@ -7,11 +7,11 @@ from pathlib import Path
 
 from inkdigit.datasets import mnist
 from inkdigit.datasets.formats.arrays import Arrays, read_arrays, read_npz
-from inkdigit.datasets.formats.class_folders import read_class_folders
 from inkdigit.datasets.formats.idx import File
 from inkdigit.datasets.formats.idx_folder import read_idx_files, set_of
-from inkdigit.datasets.formats.picture_list import read_picture_list
+from inkdigit.datasets.formats.picture_list import list_in, read_picture_list
 from inkdigit.datasets.formats.pixel_columns import holds_pixels
+from inkdigit.datasets.formats.split_folders import read_split_folders
 from inkdigit.datasets.labelled import Parts
 from inkdigit.datasets.names import DOWNLOADED
 from inkdigit.errors import InkdigitError, explaining_os_errors, suggest
@@ -63,9 +63,11 @@ def _read_folder(folder: Path) -> Parts:
         return read_idx_files(files, str(folder))
     if files := _near_top(folder, "*.parquet"):
         return _read_parquet(files)
+    if table := list_in(folder):
+        return read_picture_list(table)
     if (tables := sorted(folder.glob("*.csv")) + sorted(folder.glob("*.npz"))) and not any(folder.glob("*/*")):
         raise InkdigitError(f"{folder} holds {', '.join(path.name for path in tables[:4])}. Name one of them.")
-    return read_class_folders(folder)
+    return read_split_folders(folder)
 
 
 def _near_top(folder: Path, pattern: str) -> list[Path]:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from inkdigit.datasets.dataset import MAX_BYTES
-from inkdigit.datasets.labelled import Labelled, PartName, Parts, part_named
+from inkdigit.datasets.labelled import Labelled, PartName, Parts, parts_named
 from inkdigit.errors import InkdigitError
 from inkdigit.pictures.decoding import as_bytes
 
@@ -21,6 +21,7 @@ Arrays = NDArray[Any] | Pair | tuple[Pair, Pair]
 IMAGE_WORDS, LABEL_WORDS = {"x", "image", "images", "imgs", "data"}, {"y", "label", "labels", "target", "targets"}
 LABEL_HEADINGS = LABEL_WORDS | {"class", "digit", "character", "category"}
 MISSING = re.compile(r"(?i)nan|n/?a|null|none|-?inf|\?|#.+")
+FEWEST_PIXELS = 16
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
@@ -28,7 +29,8 @@ def read_arrays(data: Any) -> Parts:
     """Images alone, `(images, labels)`, or two such pairs to train and to test as Keras gives them."""
     if not isinstance(data, tuple):
         shape: tuple[int, ...] = getattr(data, "shape", ())
-        if (len(shape) == 2 and shape[0] == shape[1] <= 256) or (len(shape) == 3 and shape[2] <= 4):
+        sides = shape[:2] if shape[2:] == (1,) and _is_flat(shape[1]) else shape
+        if (len(sides) == 2 and sides[0] == sides[1] <= 256) or (len(sides) == 3 and sides[2] <= 4):
             raise InkdigitError(
                 f"An array of the shape {shape} looks like one image. Give it as a picture, or as [image]."
             )
@@ -44,8 +46,9 @@ def read_npz(path: Path) -> Parts:
     arrays = _load(path)
     images: dict[PartName, str] = {}
     labels: dict[PartName, str] = {}
+    named = parts_named(arrays)
     for key, array in arrays.items():
-        words, part = set(re.findall("[a-z]+", key.lower())), part_named(key) or "train"
+        words, part = set(re.findall("[a-z]+", key.lower())), named.get(key, "train")
         kind = labels if words & LABEL_WORDS else images if words & IMAGE_WORDS or array.ndim > 2 else {}
         if kind.setdefault(part, key) != key:
             raise InkdigitError(f"{path} has both {kind[part]} and {key}: it is unclear which to use.")
@@ -89,10 +92,8 @@ def labelled(name: str, images: ArrayLike, labels: ArrayLike | None) -> Labelled
 
 def _as_images(array: NDArray[Any], name: str) -> NDArray[np.uint8]:
     """Bytes `[N, H, W]`, from flat rows or with colour channels first or last, in any range."""
-    shape = array.shape
-    if array.ndim == 2 and (side := math.isqrt(shape[1])) ** 2 == shape[1]:
-        array = array.reshape(len(array), side, side)
-    if array.ndim == 4 and shape[3] not in (1, 3) and shape[1] in (1, 3):
+    shape, array = array.shape, _unflattened(array)
+    if array.ndim == 4 and array.shape[3] not in (1, 3) and array.shape[1] in (1, 3):
         array = array.transpose(0, 2, 3, 1)
     if array.dtype.kind not in "biuf" or array.ndim < 3 or array.shape[3:] not in ((), (1,), (3,)) or not array.size:
         raise InkdigitError(
@@ -102,6 +103,23 @@ def _as_images(array: NDArray[Any], name: str) -> NDArray[np.uint8]:
         raise InkdigitError(f"{name}, row {int(is_finite.argmin()) + 1:,}: a pixel is not a number.")
     pixels = as_bytes(array)
     return np.rint(pixels @ LUMA).astype(np.uint8) if pixels.shape[3:] == (3,) else pixels.reshape(pixels.shape[:3])
+
+
+def _unflattened(array: NDArray[Any]) -> NDArray[Any]:
+    """A flat row of pixels becomes a square, also where it has an axis for channels, as in `[N, 784, 1]`."""
+    sides = [side for side in array.shape[1:] if side != 1]
+    if len(sides) == 1:
+        rows, side = array.reshape(len(array), sides[0]), math.isqrt(sides[0])
+        return rows.reshape(len(array), side, side) if side**2 == sides[0] else rows
+    if len(sides) == 2 and min(sides) == 3 and _is_flat(max(sides)):
+        rows, side = array.reshape(len(array), *sides), math.isqrt(max(sides))
+        return np.moveaxis(rows, 1 + sides.index(3), -1).reshape(len(array), side, side, 3)
+    return array
+
+
+def _is_flat(length: int) -> bool:
+    """Whether this could be all the pixels of a square image."""
+    return length >= FEWEST_PIXELS and math.isqrt(length) ** 2 == length
 
 
 def as_labels(array: NDArray[Any], name: str, rows: Sequence[int] = ()) -> NDArray[np.str_] | NDArray[np.int64]:

@@ -1,4 +1,4 @@
-"""A folder for each class of ordinary pictures, with or without train/ and test/ above them."""
+"""A folder for each class of ordinary pictures."""
 
 import unicodedata
 from dataclasses import replace
@@ -6,24 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from inkdigit.datasets.labelled import Labelled, Parts, Pictures, part_named
+from inkdigit.datasets.labelled import Labelled, Pictures
 from inkdigit.errors import InkdigitError
 from inkdigit.pictures.discovery import find_pictures
 
 
-def read_class_folders(root: Path) -> Parts:
-    folders = _subfolders(root)
-    splits = {part: folder for folder in folders if (part := part_named(folder.name))}
-    if not any(map(_subfolders, splits.values())):  # a class may be called train
-        return {"train": _read_part(root)}
-    if stray := [path for path in find_pictures(root) if not any(map(path.is_relative_to, splits.values()))]:
-        raise InkdigitError(f"{stray[0]} lies outside {' and '.join(map(str, splits.values()))}.")
-    return {part: _read_part(folder) for part, folder in splits.items()}
-
-
-def _read_part(root: Path) -> Labelled:
+def read_class_folders(root: Path) -> Labelled:
     """Pictures in no folder at all have no labels, which is enough for predicting."""
-    paths, folders = find_pictures(root), _subfolders(root)
+    paths, folders = find_pictures(root), subfolders(root)
     names, known = [*map(str, paths)], set(paths)
     others = [x for x in root.rglob("[!.]*") if x not in known and x.is_file()]
     note = f"{len(others):,} files are no pictures and are left out, such as {others[0]}." if others else None
@@ -39,5 +29,5 @@ def _read_part(root: Path) -> Labelled:
     return replace(part, labels=np.array([unicodedata.normalize("NFC", label) for label in labels]))
 
 
-def _subfolders(root: Path) -> list[Path]:
+def subfolders(root: Path) -> list[Path]:
     return [path for path in root.iterdir() if path.is_dir() and not path.name.startswith((".", "__MACOSX"))]

@@ -7,16 +7,17 @@ from pathlib import Path
 from inkdigit.datasets.formats.arrays import labelled
 from inkdigit.datasets.formats.emnist import as_named
 from inkdigit.datasets.formats.idx import File, read_idx
-from inkdigit.datasets.labelled import PartName, Parts, part_named
+from inkdigit.datasets.labelled import PART_WORDS, PartName, Parts, parts_named
 from inkdigit.errors import InkdigitError
 
 NAME = re.compile(r"(?!\.)(?P<stem>.*?)[-_.]?(?P<kind>images|labels)[-_.]idx\d.*", re.IGNORECASE)
+PART_SUFFIX = re.compile(f"[-_.]?({'|'.join(PART_WORDS)})$")
 
 
 def set_of(file: File) -> str | None:
     """What an IDX file's name has before train or test, such as emnist-letters. None for other files."""
     found = NAME.fullmatch(file.name)
-    return found and re.sub(r"[-_.]?(train|t10k|test|valid(ation)?)$", "", found["stem"].lower())
+    return found and PART_SUFFIX.sub("", found["stem"].lower())
 
 
 def read_idx_files(files: Iterable[File], name: str) -> Parts:
@@ -25,11 +26,12 @@ def read_idx_files(files: Iterable[File], name: str) -> Parts:
     files = sorted(files, key=lambda file: (len(file.name), file.name))
     if len(sets := sorted({set_of(file) or "mnist" for file in files})) > 1:
         raise InkdigitError(f"{name} holds several sets ({', '.join(sets)}). Name the images file of one.")
-    for file in files:
-        if match := NAME.fullmatch(file.name):
-            first = found.setdefault((part_named(match["stem"]) or "train", match["kind"].lower()), file)
-            if Path(str(first)).parts[:-1] != Path(str(file)).parts[:-1] and first.name == file.name:
-                raise InkdigitError(f"{name} holds both {first} and {file}. Name the folder of one.")
+    matches = [(file, match) for file in files if (match := NAME.fullmatch(file.name))]
+    named = parts_named(match["stem"] for _, match in matches)
+    for file, match in matches:
+        first = found.setdefault((named.get(match["stem"], "train"), match["kind"].lower()), file)
+        if Path(str(first)).parts[:-1] != Path(str(file)).parts[:-1] and first.name == file.name:
+            raise InkdigitError(f"{name} holds both {first} and {file}. Name the folder of one.")
     parts: Parts = {}
     for part, _ in found:
         images, labels = found.get((part, "images")), found.get((part, "labels"))

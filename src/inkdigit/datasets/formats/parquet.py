@@ -10,16 +10,20 @@ import numpy as np
 import polars
 
 from inkdigit.datasets.formats.arrays import LABEL_HEADINGS, as_labels
-from inkdigit.datasets.labelled import Labelled, PartName, Parts, Pictures, part_named
+from inkdigit.datasets.labelled import Labelled, PartName, Parts, Pictures, leaving_out, parts_named
 from inkdigit.errors import InkdigitError
 
 
 def read_parquet(files: Iterable[Path]) -> Parts:
     """The shards of each part are joined in the order of their names."""
-    shards = defaultdict[PartName, list[Labelled]](list)
-    for file in sorted(files):
-        shards[part_named(file.stem) or part_named(file.parent.name) or "train"].append(_read_shard(file))
-    return {part: _joined(group) for part, group in shards.items()}
+    names = {file: file.stem if parts_named([file.stem]) else file.parent.name for file in sorted(files)}
+    parts, shards, strays = parts_named(names.values()), defaultdict[PartName, list[Labelled]](list), []
+    for file, name in names.items():
+        if name in parts or "train" not in parts.values():
+            shards[parts.get(name, "train")].append(_read_shard(file))
+        else:
+            strays.append(file)
+    return leaving_out({part: _joined(group) for part, group in shards.items()}, strays)
 
 
 def _read_shard(file: Path) -> Labelled:

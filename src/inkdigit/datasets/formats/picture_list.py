@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from inkdigit.datasets.formats.arrays import as_labels
-from inkdigit.datasets.labelled import PART_WORDS, Labelled, PartName, Parts, Pictures
+from inkdigit.datasets.labelled import Labelled, PartName, Parts, Pictures, parts_named
 from inkdigit.errors import InkdigitError
 from inkdigit.pictures.sources import SUFFIXES
 from inkdigit.tables import Row, read_rows
@@ -29,7 +30,13 @@ class Entry:
     part: PartName
 
 
-def read_entries(table: Path) -> list[Entry]:
+def list_in(folder: Path) -> Path | None:
+    """The table that labels a folder's pictures, under our name for it or Hugging Face's."""
+    tables = (table for name in ("labels.csv", "metadata.csv") if (table := folder / name).is_file())
+    return next((table for table in tables if any(map(_columns, islice(read_rows(table), 12)))), None)
+
+
+def read_entries(table: Path, default: PartName = "train") -> list[Entry]:
     """Paths count from the table's folder. A split column or the top folder may say train, validation or test."""
     rows = list(read_rows(table))
     first = next((index for index, row in enumerate(rows) if _columns(row) or _path_column(row) is not None), None)
@@ -41,11 +48,14 @@ def read_entries(table: Path) -> list[Entry]:
     else:
         path = _path_column(rows[first]) or 0
         columns, split, width, rows = (path, int(path == 0)), None, 2, rows[first:]
-    return [_entry(table, row, columns, split, width) for row in rows]
+    splits = [_split_of(row, columns[0], split) for row in rows]
+    named = parts_named((name for name, _ in splits), whole=True)
+    parts = [named.get(name, None if is_stated else default) for name, is_stated in splits]
+    return [_entry(table, row, columns, part, width) for row, part in zip(rows, parts, strict=True)]
 
 
-def read_picture_list(table: Path) -> Parts:
-    entries, parts, rows = read_entries(table), Parts(), dict[Path, int]()
+def read_picture_list(table: Path, default: PartName = "train") -> Parts:
+    entries, parts, rows = read_entries(table, default), Parts(), dict[Path, int]()
     for entry in entries:
         if (first := rows.setdefault(entry.path.resolve(), entry.row)) != entry.row:
             raise InkdigitError(f"{entry.place}: {entry.path} is also in row {first:,}.")
@@ -77,13 +87,17 @@ def _path_column(row: Row) -> int | None:
     return next((index for index, text in enumerate(row.texts[:2]) if Path(text).suffix.lower() in SUFFIXES), None)
 
 
-def _entry(table: Path, row: Row, columns: tuple[int, int], split: int | None, width: int) -> Entry:
+def _split_of(row: Row, path: int, split: int | None) -> tuple[str, bool]:
+    """What the split column says, or else the picture's top folder; and whether it was the column."""
+    texts = dict[int | None, str](enumerate(row.texts))
+    stated = texts.get(split, "")
+    return stated or re.split(r"[/\\]", texts.get(path, "").removeprefix("./"))[0], bool(stated)
+
+
+def _entry(table: Path, row: Row, columns: tuple[int, int], part: PartName | None, width: int) -> Entry:
     place, texts = f"{table}, row {row.number:,}", row.texts + [""] * width
     if any(texts[width:]):
         raise InkdigitError(f"{place} has more than {width} values. Put a text that holds a comma in double quotes.")
-    top = re.split(r"[/\\]", texts[columns[0]].lower().removeprefix("./"))[0]
-    stated = texts[split].lower() if split is not None else ""
-    part = PART_WORDS.get(stated) if stated else PART_WORDS.get(top, "train")
     if part is None:
         raise InkdigitError(f"{place}: the split must be train, validation or test.")
     cell = row.cells[columns[1]] if columns[1] < len(row.cells) else None

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from inkdigit.datasets.formats.arrays import LABEL_HEADINGS, number_in
+from inkdigit.datasets.formats.arrays import FEWEST_PIXELS, LABEL_HEADINGS, number_in
 from inkdigit.errors import InkdigitError
 from inkdigit.tables import Row, read_rows, separator_of
 
-FEWEST_PIXELS = 16
 SAMPLE_ROWS = 200
 ID_HEADING = re.compile(r"|(.*[_ ]|image|row)?id|index|unnamed: 0|file.?name|file|path|name")
+COLUMN_FIRST = re.compile(r"(x|c|col|column)[\W_]*[0-9]+[\W_]*(y|r|row)[\W_]*[0-9]")
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,14 @@ def find_columns(path: Path) -> Columns:
     if not _is_square(len(pixels)):
         raise InkdigitError(f"{path}, row {rows[start].number}: {len(pixels):,} pixels do not make a square image.")
     if start > full:  # sorting columns by name puts pixel10 before pixel2
-        pixels.sort(key=lambda index: [int(number) for number in re.findall("[0-9]{1,9}", headings[index])])
+        pixels.sort(key=lambda index: _place(headings[index]))
     return Columns(rows[start].number, used, len(rows[full].cells), pixels, label, max(names, default=None))
+
+
+def _place(heading: str) -> list[int]:
+    """The numbers in a pixel's heading, with the row first: x3y0 is in row 0."""
+    numbers = [int(number) for number in re.findall("[0-9]{1,9}", heading)]
+    return numbers[::-1] if COLUMN_FIRST.search(heading) else numbers
 
 
 def _unnamed_label(path: Path, columns: list[int]) -> int:
