@@ -183,3 +183,27 @@ def test_a_killed_comparison_goes_on_with_its_runs_and_leaves_nothing_behind(cli
     assert cli(*arguments).returncode == 0
     assert len(list(Path("out/runs/softmax/seed-0").glob("events*"))) == 2
     assert not Path("out/.unfinished").exists()
+
+
+ON_16_CORES = """
+import dask.system
+dask.system.CPU_COUNT = 16
+from distributed.cli import dask_worker
+
+class Nanny:
+    def __init__(self, *_, nthreads, **__):
+        print(nthreads)
+
+    def __await__(self):
+        raise SystemExit
+
+dask_worker.Nanny = Nanny
+dask_worker.main()
+"""
+
+
+def test_the_manuals_worker_command_gives_each_core_a_run():
+    manual = (Path(__file__).parents[2] / "docs/comparing.md").read_text(encoding="utf-8")
+    options = re.search("(?m)^dask worker (.*)", manual)[1].replace("SCHEDULER", "127.0.0.1").split()
+    threads = subprocess.run([sys.executable, "-c", ON_16_CORES, *options], capture_output=True, text=True).stdout
+    assert threads.split() == ["1"] * 16

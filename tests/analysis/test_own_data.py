@@ -90,3 +90,13 @@ def test_wide_pictures_that_are_not_glyphs_are_only_scaled():
     images[100:] += 100
     run = inkdigit.train("fast", data=(images, np.repeat(["night", "day"], 100)), settings={"steps": 80})
     assert (run.record.image_size, run.record.fill, run.test_accuracy) == ((28, 84), None, 1)
+
+
+def test_predict_takes_the_folders_and_wildcards_that_the_command_takes(fast_run, few):
+    Path("digits").mkdir()
+    with pytest.raises(InkdigitError, match="no pictures in digits"):
+        inkdigit.predict(fast_run, "digits")
+    for row in range(3):
+        Image.fromarray(few.images[row]).save(f"digits/{row}.png")
+    for source in ("digits", Path("digits"), "digits/*.png"):
+        assert [x.predicted for x in inkdigit.predict(fast_run, source, few.images[4])] == ["7", "2", "1", "4"]

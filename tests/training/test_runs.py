@@ -194,3 +194,20 @@ def test_a_run_from_a_later_release_says_so(refusal):
 def test_naming_only_the_recipe_resumes_a_run_that_was_started_with_more(fast_run):
     run = inkdigit.train("fast", start_from=fast_run.path, settings={"steps": 2}, out="run")
     assert inkdigit.train("fast", out="run", resume=True) == run
+
+
+@pytest.mark.parametrize("name", [Run.open, Path, str])
+def test_a_run_resumes_from_any_folder_however_its_start_was_named(name, monkeypatch):
+    start = shutil.copytree(STORED / "run-1", Path("start")).absolute()
+    with pytest.raises(ZeroDivisionError):  # before any checkpoint, so the start is needed again
+        inkdigit.train(start_from=name("start"), out="run", settings={"steps": 2}, on_progress=lambda _: 1 / 0)
+    monkeypatch.chdir("run")
+    record = inkdigit.train(out=".", resume=True).record
+    assert (record.status, record.started_from) == ("finished", str(start))
+
+
+def test_an_older_run_with_a_relative_start_resumes_under_its_first_command():
+    shutil.copytree(STORED / "run-1", "start")
+    run = inkdigit.train(start_from="start", out="run", settings={"steps": 2})
+    run.record.model_copy(update={"started_from": "start", "status": "training"}).save(run.path)
+    assert inkdigit.train(start_from="start", out="run", resume=True).test_accuracy == run.test_accuracy

@@ -54,7 +54,8 @@ class Evaluation:
 
 def evaluate(run: RunSources, *, data: Data | None = None, device: str = "auto") -> Evaluation:
     """Score a finished run, or a list of them as an ensemble, on its own test images or on `data`."""
-    classifier = open_classifier(run, device)
+    notes: list[str] = []
+    classifier = open_classifier(run, device, notes.append)
     test = choose_subjects(classifier, data)
     if test.labels is None:
         raise InkdigitError(f"{test.source} has no labels to score against. `inkdigit predict --data` classifies it.")
@@ -73,7 +74,7 @@ def evaluate(run: RunSources, *, data: Data | None = None, device: str = "auto")
             for name, hits, images, guesses in zip(classifier.classes, right, true, predicted, strict=True)
         ),
         confusion=tuple(map(tuple, confusion.tolist())),
-        note=test.note,
+        note=" ".join(filter(None, [test.note, *notes])) or None,
     )
 
 

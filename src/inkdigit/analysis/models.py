@@ -1,7 +1,8 @@
 """The classifier that a user's runs or exported files stand for."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Union
 
@@ -16,13 +17,16 @@ RunSource = Union["Run", str, os.PathLike[str]]
 RunSources = RunSource | Sequence[RunSource]
 
 
-def open_classifier(runs: RunSources, device: str = "auto") -> Ensemble:
+def open_classifier(
+    runs: RunSources, device: str = "auto", on_note: Callable[[str], None] = lambda note: None
+) -> Ensemble:
     """One run or .onnx file, or several as an ensemble."""
     sources = runs if isinstance(runs, Sequence) and not isinstance(runs, str) else [runs]
-    return Ensemble([_open(source, device) for source in sources])
+    once = cache(on_note)  # each run would say the same of the device
+    return Ensemble([_open(source, device, once) for source in sources])
 
 
-def _open(source: RunSource, device: str) -> Classifier:
+def _open(source: RunSource, device: str, on_note: Callable[[str], None]) -> Classifier:
     """Each kind loads only its own library."""
     if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".onnx" and not Path(source).is_dir():
         from inkdigit.classifying.exported import ExportedClassifier
@@ -31,4 +35,4 @@ def _open(source: RunSource, device: str) -> Classifier:
     with naming_missing_extra():
         from inkdigit.training.classifier import RunClassifier
 
-    return RunClassifier(source, device)
+    return RunClassifier(source, device, on_note)

@@ -1,5 +1,7 @@
 """`predict`: what a run makes of single images."""
 
+import os
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,6 +12,7 @@ from inkdigit.analysis.subjects import choose_subjects
 from inkdigit.classifying.classifier import Classifier
 from inkdigit.datasets.names import Data
 from inkdigit.errors import InkdigitError
+from inkdigit.pictures.discovery import find_pictures
 from inkdigit.pictures.sources import Source, source_name
 
 FIRST = 10
@@ -32,23 +35,38 @@ class Prediction:
 
 
 def predict(
-    run: RunSources, *pictures: Source, data: Data | None = None, first: int | None = None, device: str = "auto"
+    run: RunSources,
+    *pictures: Source,
+    data: Data | None = None,
+    first: int | None = None,
+    device: str = "auto",
+    on_note: Callable[[str], None] = lambda note: None,
 ) -> list[Prediction]:
     """Classify pictures of one glyph each, or the images of `data`, or else the `first` of the run's test images.
 
-    A list of runs answers as an ensemble.
+    A folder or a wildcard stands for its pictures. A list of runs answers as an ensemble.
+    `on_note` hears why a GPU was passed over.
     """
     if pictures and (first is not None or data is not None):
         raise InkdigitError("Give either pictures, or data and a number of first test images, not both.")
     if first is not None and first < 1:
         raise InkdigitError("The number of first test images must be at least 1.")
-    classifier = open_classifier(run, device)
+    classifier = open_classifier(run, device, on_note)
     if pictures:
-        return [_predict_picture(classifier, picture, index) for index, picture in enumerate(pictures)]
+        found = [picture for source in pictures for picture in _pictures_in(source)]
+        return [_predict_picture(classifier, picture, index) for index, picture in enumerate(found)]
     subjects = choose_subjects(classifier, data, every_row=True)
     images = subjects.images[: first or (FIRST if data is None else None)]
     labels = [None] * len(images) if subjects.labels is None else np.array(classifier.classes)[subjects.labels].tolist()
     return _predictions(classifier, images, subjects.names or [*map(str, range(len(images)))], labels)
+
+
+def _pictures_in(source: Source) -> Sequence[Source]:
+    if not isinstance(source, str | os.PathLike) or os.path.isfile(source):  # noqa: PTH113 (it never raises)
+        return [source]
+    if not (found := find_pictures(source)):
+        raise InkdigitError(f"There are no pictures in {source}.")
+    return found
 
 
 def _predict_picture(classifier: Classifier, picture: Source, index: int) -> Prediction:

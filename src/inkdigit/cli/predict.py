@@ -11,7 +11,7 @@ import typer
 
 import inkdigit
 from inkdigit.cli.saving import save_seen_images
-from inkdigit.cli.shared import DataOption, DeviceOption, find_some_pictures
+from inkdigit.cli.shared import DataOption, DeviceOption, find_some_pictures, print_note
 from inkdigit.files import refuse_existing, write_whole
 
 THUMBNAIL = 14  # characters across; each holds two pixels, one above the other
@@ -50,7 +50,12 @@ def predict(
     runs = [paths[0], *takewhile(_is_run, paths[1:])]
     pictures = paths[len(runs) :]
     predictions = inkdigit.predict(
-        runs, *find_some_pictures(pictures) if pictures else (), data=data, first=first, device=device
+        runs,
+        *find_some_pictures(pictures) if pictures else (),
+        data=data,
+        first=first,
+        device=device,
+        on_note=print_note,
     )
     if save_seen:
         save_seen_images(predictions, save_seen)

@@ -35,6 +35,9 @@ class TrainingState:
 
     def restore(self, path: Path) -> None:
         tensors, stored = self._tensors(), Weights.load(path)
+        # A run that has moved between CPU and GPU draws from another kind of generator, which starts from the seed.
+        if "random" in stored.arrays and stored.arrays["random"].shape != tensors["random"].shape:
+            stored.arrays["random"] = tensors["random"].numpy()
         stored.copy_into(tensors)
         try:
             self.step, self.seconds, self.history = json.loads(stored.metadata["progress"])

@@ -1,6 +1,7 @@
 """A finished run as a classifier. On a CPU it runs on ONNX Runtime, and is done before PyTorch would have loaded."""
 
 import os
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -22,14 +23,19 @@ WORTH_A_GPU = 2e12  # products; several CPU cores do fewer in the seconds that i
 
 
 class RunClassifier:
-    def __init__(self, source: Run | str | os.PathLike[str], device: str = "auto") -> None:
+    def __init__(
+        self,
+        source: Run | str | os.PathLike[str],
+        device: str = "auto",
+        on_note: Callable[[str], None] = lambda note: None,
+    ) -> None:
         self.run = run = Run.open(source)
         if run.recipe.task != "classify":
             raise InkdigitError(f"{run.path} is part of a reader, not a classifier: inkdigit read --model {run.path}")
         self.name, self.classes = str(run.path), run.record.classes
         self.framing = Framing(run.record.image_size, run.record.fill)
         self.origins = {Origin(run.record.data, run.record.data_digest)}
-        self._device_name, self._products = device, products_per_image(run.plan())
+        self._device_name, self._on_note, self._products = device, on_note, products_per_image(run.plan())
         graph = Graph()
         scores = graph.apply("LogSoftmax", self.add_logits(graph))
         content = graph.to_bytes((1, *self.framing.size), Output(scores, "scores", (len(self.classes),)))
@@ -46,9 +52,11 @@ class RunClassifier:
         return self.on_pytorch(images, self._device)
 
     def on_pytorch(self, images: NDArray[np.uint8], device: "torch.device") -> NDArray[np.float32]:
+        from inkdigit.training.devices import explaining_gpu_memory
         from inkdigit.training.tasks.classify import logits_for
 
-        logits = logits_for(self._network.to(device), images, device)
+        with explaining_gpu_memory("Run it again with --device cpu."):
+            logits = logits_for(self._network.to(device), images, device)
         return (logits / self.run.record.temperature).log_softmax(1).numpy()
 
     @cached_property
@@ -59,4 +67,4 @@ class RunClassifier:
     def _device(self) -> "torch.device":
         from inkdigit.training.devices import choose_device
 
-        return choose_device(self._device_name)
+        return choose_device(self._device_name, self._on_note)

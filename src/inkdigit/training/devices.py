@@ -1,6 +1,8 @@
 """Choose where to compute, and keep that device's random numbers repeatable."""
 
-from collections.abc import Iterator
+import re
+import warnings
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import torch
@@ -13,20 +15,61 @@ CPU = torch.device("cpu")
 FIRST_SOUND_MPS = "2.14"  # for channels-last batch norm; see github.com/pytorch/pytorch/issues/175189
 
 
-def choose_device(name: str = "auto") -> torch.device:
-    """`auto` is an NVIDIA GPU if there is one. Otherwise `cpu`, `cuda`, `cuda:N` or `mps`."""
-    present = ["cpu"]
-    if torch.cuda.is_available():
-        present[:0] = ["cuda", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
-    if torch.backends.mps.is_available():
-        present.append("mps")
-    if name not in ("auto", *present):
-        raise InkdigitError(f"There is no device {name!r} here. Choose from auto, {', '.join(present)}.")
-    if name == "mps" and torch.__version__ < FIRST_SOUND_MPS:
-        raise InkdigitError(
-            f"mps needs PyTorch {FIRST_SOUND_MPS} or later: earlier ones compute wrong gradients there."
-        )
-    return torch.device(present[0] if name == "auto" else name)
+class GpuMemoryError(InkdigitError):
+    """The GPU ran out of memory."""
+
+
+def choose_device(
+    name: str = "auto", on_note: Callable[[str], None] = lambda note: None, earlier: str | None = None
+) -> torch.device:
+    """`cpu`, `cuda`, `cuda:N` or `mps`. `auto` is the first that works of `earlier`, the NVIDIA GPUs and the CPU."""
+    if name != "auto":
+        if fault := _fault_of(name):
+            raise InkdigitError(f"{fault} Choose from auto, {', '.join(x for x in _present() if x != name)}.")
+        return torch.device(name)
+    faults: list[str] = []
+    automatic = [x for x in _present() if x not in ("cuda:0", "mps")]
+    for name in dict.fromkeys([earlier, *automatic] if earlier else automatic):
+        if not (fault := _fault_of(name)):
+            break
+        faults.append(fault)
+    if faults:
+        on_note(f"{faults[0]} Using {name} instead.")
+    return torch.device(name)
+
+
+def _present() -> list[str]:
+    cards = [f"cuda:{index}" for index in range(torch.cuda.device_count())] if torch.cuda.is_available() else []
+    return [*["cuda"] * bool(cards), *cards, "cpu", *["mps"] * torch.backends.mps.is_available()]
+
+
+def _fault_of(name: str) -> str | None:
+    """PyTorch calls a card available even if this build has no code for it, so a card must do a sum."""
+    if name == "cpu":
+        return None
+    if name not in _present():
+        return f"There is no device {name!r} here."
+    if name == "mps":
+        too_old = f"mps needs PyTorch {FIRST_SOUND_MPS} or later: earlier ones compute wrong gradients there."
+        return too_old if torch.__version__ < FIRST_SOUND_MPS else None
+    try:
+        with warnings.catch_warnings(action="ignore"):  # the same news, at length
+            torch.ones(2, device=name).sum().item()
+    except RuntimeError as error:
+        reason = str(error).partition("\n")[0].partition(". ")[0].rstrip(".")
+        return f"PyTorch {torch.__version__} cannot use the GPU {name} ({reason})."
+    return None
+
+
+@contextmanager
+def explaining_gpu_memory(advice: str) -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        # Only PyTorch's own allocator raises OutOfMemoryError. The driver, cuBLAS, cuDNN and mps say it in words.
+        if not re.search("out of memory|ALLOC_FAILED|ALLOCATION_FAILED", str(error)):
+            raise
+        raise GpuMemoryError(f"The GPU ran out of memory. {advice}") from None
 
 
 def set_threads(count: int) -> None:

@@ -1,6 +1,5 @@
 """What a call of `train` means: whatever it leaves out comes from the run that it resumes or starts from."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,7 +24,7 @@ class Intent:
     device: str
     folder: Path | None
     earlier: Run | None = None
-    start_from: str | os.PathLike[str] | None = None
+    start_from: str | None = None
 
 
 def settle(
@@ -37,7 +36,7 @@ def settle(
     seed: int | None,
     device: str,
     resume: bool,
-    start_from: str | os.PathLike[str] | None,
+    start_from: str | None,
 ) -> Intent:
     if resume:
         folder = folder or folders.latest_folder(Path(recipe).stem if recipe else None)
@@ -49,7 +48,7 @@ def settle(
             _resumed_recipe(recipe, settings, earlier),
             data=_remembered_data(earlier) if data is None else data,
             seed=earlier.record.seed if seed is None else seed,
-            device=earlier.record.device if device == "auto" else device,
+            device=device,
             folder=folder,
             earlier=earlier,
             start_from=start_from or earlier.record.started_from,

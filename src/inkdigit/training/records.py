@@ -1,6 +1,7 @@
 """Write the record of a new run, or check that a stored one is the run that a command describes."""
 
 import platform
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -12,6 +13,7 @@ from inkdigit.recipes.library import resolved_text
 from inkdigit.training import folders, runs
 from inkdigit.training.intent import Intent
 from inkdigit.training.runs import Run, RunRecord
+from inkdigit.training.starting import start_name
 from inkdigit.training.tasks.task import Task
 from inkdigit.version import __version__
 
@@ -22,7 +24,7 @@ def new_record(intent: Intent, task: Task, device: torch.device) -> RunRecord:
         status="training",
         recipe=intent.name,
         seed=intent.seed,
-        started_from=str(intent.start_from) if intent.start_from else None,
+        started_from=intent.start_from,
         data=task.origin.name,
         data_digest=task.origin.digest,
         fill=task.fill,
@@ -48,7 +50,7 @@ def create(run: Run) -> Run:
 
 
 def reopen(wanted: Run) -> Run:
-    """The stored run, provided that it is the one that this command describes."""
+    """The stored run, provided that it is the one that this command describes. It may go on on another device."""
     stored = Run.open(wanted.path)
     if stored.record.data == wanted.record.data and stored.record.data_digest != wanted.record.data_digest:
         raise InkdigitError(f"Cannot resume {stored.path}: its data, {stored.record.data}, has changed.")
@@ -59,8 +61,12 @@ def reopen(wanted: Run) -> Run:
             for key in differing
         )
         raise InkdigitError(f"Cannot resume {stored.path}: it was started with {'; '.join(differences)}.")
+    if stored.record.status == "training" and stored.record.device != wanted.record.device:
+        stored = replace(stored, record=stored.record.model_copy(update={"device": wanted.record.device}))
+        stored.record.save(stored.path)
     return stored
 
 
 def _identity(run: Run) -> dict[str, object]:
-    return run.recipe.resolved() | run.record.model_dump(include={"seed", "data", "device", "started_from"})
+    start = start_name(run.record.started_from)  # older runs hold it as it was typed
+    return run.recipe.resolved() | run.record.model_dump(include={"seed", "data"}) | {"started_from": start}

@@ -115,8 +115,10 @@ class Run:
 
     def check_has_ended(self) -> None:
         if self.record.status == "training":
-            command = quoted("inkdigit", "train", "--resume", "--out", self.path)
-            raise InkdigitError(f"{self.path} has not finished. Continue it: {command}")
+            raise InkdigitError(f"{self.path} has not finished. Continue it: {self.resume_command()}")
+
+    def resume_command(self, *options: str) -> str:
+        return quoted("inkdigit", "train", "--resume", "--out", self.path, *options)
 
     def weights(self) -> Weights:
         self.check_has_ended()

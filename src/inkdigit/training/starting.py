@@ -17,7 +17,14 @@ BUILTIN = "builtin"
 State = dict[str, torch.Tensor]
 
 
-def starting_state(source: str | os.PathLike[str], recipe: Recipe, task: Task) -> State:
+def start_name(source: Run | str | os.PathLike[str] | None) -> str | None:
+    """What a run remembers of its start: "builtin", or a path that holds from any folder."""
+    if not source:
+        return None
+    return BUILTIN if source == BUILTIN else os.path.abspath(source.path if isinstance(source, Run) else source)  # noqa: PTH100
+
+
+def starting_state(source: str, recipe: Recipe, task: Task) -> State:
     """From a run with the same layers, or for "builtin" from the shipped reader."""
     weights = _shipped(recipe) if source == BUILTIN else _of_run(Run.open(source), recipe, task)
     return network_with(weights, recipe, task.plan).state_dict()

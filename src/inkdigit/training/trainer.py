@@ -10,11 +10,12 @@ import torch
 
 from inkdigit.datasets.names import Data
 from inkdigit.errors import InkdigitError, explaining_os_errors
+from inkdigit.files import retry_while_held
 from inkdigit.recipes.library import RecipeSource
 from inkdigit.training import folders, records, runs
 from inkdigit.training.board import Board
 from inkdigit.training.checkpoints import TrainingState
-from inkdigit.training.devices import choose_device, repeatable
+from inkdigit.training.devices import choose_device, explaining_gpu_memory, repeatable
 from inkdigit.training.intent import Intent, settle
 from inkdigit.training.loop import Loop, Progress
 from inkdigit.training.memory import keeping_freed_memory
@@ -22,7 +23,7 @@ from inkdigit.training.network import build_network, pace_norms
 from inkdigit.training.optimisers import Optimiser
 from inkdigit.training.replicas import replicated
 from inkdigit.training.runs import Run
-from inkdigit.training.starting import State, starting_state
+from inkdigit.training.starting import State, start_name, starting_state
 from inkdigit.training.tasks.choosing import make_task
 from inkdigit.training.tasks.task import Task
 from inkdigit.training.weights import Weights
@@ -57,7 +58,7 @@ def train(
     settings: Mapping[str, object] | None = None,
     device: str = "auto",
     resume: bool = False,
-    start_from: str | os.PathLike[str] | None = None,
+    start_from: Run | str | os.PathLike[str] | None = None,
     glyphs: Sequence[str | os.PathLike[str]] = (),
     fonts: Sequence[str | os.PathLike[str]] = (),
     on_progress: Callable[[Progress], None] = lambda progress: None,
@@ -67,7 +68,7 @@ def train(
 
     `data` is a name, a file, a folder or arrays; by default MNIST. `on_note` hears what was done to it.
     `out` defaults to a new folder under runs/. `settings` change the recipe, as in `{"activation": "tanh"}`.
-    With `resume`, whatever is left out is taken from the run, and whatever is given must agree with it.
+    With `resume`, whatever is left out is taken from the run, and whatever is given but `device` must agree with it.
     `start_from` is a run whose weights to begin with, or "builtin" for the shipped reader's.
     `glyphs` and `fonts` add handwriting to the pictures that the reader and finder recipes make up.
     """
@@ -75,7 +76,7 @@ def train(
         raise InkdigitError(f"The seed must be from 0 to {MAX_SEED:,}.")
     intent = settle(
         recipe, settings or {}, data=data, folder=Path(out) if out else None, seed=seed, device=device, resume=resume,
-        start_from=start_from,
+        start_from=start_name(start_from),
     )  # fmt: skip
     run = carry_out(intent, [*map(Path, glyphs)], [*map(Path, fonts)], on_progress, on_note)
     if run.record.status == "diverged":
@@ -92,10 +93,10 @@ def carry_out(
 ) -> Run:
     """The run, finished or diverged. Whatever can be refused is refused before its folder is made."""
     recipe, earlier, start_from = intent.recipe, intent.earlier, intent.start_from
-    with explaining_os_errors("Cannot write the run:"):
+    with explaining_os_errors("Cannot write the run:"), explaining_gpu_memory("Train with --device cpu."):
         if intent.folder and not earlier:
             folders.check_is_free(intent.folder)
-        device = choose_device(intent.device)
+        device = choose_device(intent.device, on_note, earlier.record.device if earlier else None)
         task = make_task(recipe, intent.data, start_from, intent.seed, device, glyphs, fonts)
         has_begun = earlier and (earlier.record.status != "training" or (earlier.path / runs.CHECKPOINT).exists())
         weights = starting_state(start_from, recipe, task) if start_from and not has_begun else None
@@ -107,7 +108,8 @@ def carry_out(
                 return run
             for note in task.notes:
                 on_note(note)
-            return _train_to_end(run, task, device, weights, on_progress)
+            with explaining_gpu_memory(f"Go on with: {run.resume_command('--device', 'cpu')}"):
+                return _train_to_end(run, task, device, weights, on_progress)
 
 
 def _train_to_end(
@@ -138,5 +140,5 @@ def _train_to_end(
         results |= task.conclude(network, run.path)
     record = run.record.model_copy(update=results)
     record.save(run.path)
-    checkpoint.unlink(missing_ok=True)
+    retry_while_held(lambda: checkpoint.unlink(missing_ok=True))
     return Run(run.path, record, run.recipe)

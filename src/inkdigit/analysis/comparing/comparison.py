@@ -48,7 +48,7 @@ def compare(
         for note in next(iter(datasets.values())).notes:
             on_note(note)
         if missing:
-            train_all(missing, out, device, cluster, on_progress)
+            train_all(missing, out, device, cluster, on_progress, on_note)
         runs = {name: [Run.open(job.folder) for job in own] for name, own in jobs.items()}
         comparison = Comparison(out, entrants.question, rank(runs, datasets))
         write_comparison_report(comparison, datasets, _command(sources, out, settings or {}, vary or {}, seeds, data))

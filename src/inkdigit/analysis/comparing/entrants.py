@@ -10,6 +10,7 @@ from inkdigit.errors import InkdigitError
 from inkdigit.recipes.library import recipe_names
 from inkdigit.recipes.study import MAX_SEEDS, MAX_VARIANTS, Study, Variant, open_study, study_names
 from inkdigit.training.runs import Run
+from inkdigit.training.starting import start_name
 
 USUAL_SEEDS = 3
 Entrant = str | os.PathLike[str] | Run
@@ -54,7 +55,7 @@ def _grouped(runs: list[Run], others: list[Variant]) -> dict[str, list[Run]]:
     groups: dict[str, list[Run]] = {}
     for run in runs:
         run.check_has_ended()
-        group = groups.setdefault(repr((run.recipe.resolved(), run.record.started_from)), [])
+        group = groups.setdefault(repr((run.recipe.resolved(), start_name(run.record.started_from))), [])
         if twin := next((other for other in group if other.record.seed == run.record.seed), None):
             raise InkdigitError(f"{twin.path} and {run.path} have the same recipe and seed, so they show no noise.")
         group.append(run)

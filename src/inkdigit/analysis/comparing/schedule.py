@@ -7,6 +7,7 @@ from pathlib import Path
 
 from inkdigit.analysis.comparing import folder, workers
 from inkdigit.analysis.comparing.workers import Job
+from inkdigit.training.devices import choose_device
 
 
 @dataclass(frozen=True)
@@ -19,12 +20,18 @@ class Pace:
 
 
 def train_all(
-    jobs: list[Job], out: Path, device: str, cluster: str | None, on_progress: Callable[[Pace], None]
+    jobs: list[Job],
+    out: Path,
+    device: str,
+    cluster: str | None,
+    on_progress: Callable[[Pace], None],
+    on_note: Callable[[str], None],
 ) -> None:
     jobs, started = sorted(jobs, key=Job.guessed_seconds, reverse=True), time.perf_counter()
     if cluster:
         count, finished = 1, workers.on_cluster(jobs, device, cluster)
     else:
+        device = str(choose_device(device, on_note))
         count = workers.local_workers(jobs, device)
         finished = workers.on_this_machine(jobs, device, count, out / folder.UNFINISHED)
     total, behind = sum(map(Job.guessed_seconds, jobs)), 0.0

@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 import signal
+import sys
 import tempfile
 import threading
 import warnings
@@ -11,6 +12,7 @@ from collections.abc import Iterator
 from concurrent.futures import as_completed
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import loky  # unlike multiprocessing, it does not run the user's script again in each worker
@@ -20,11 +22,11 @@ from inkdigit.analysis.comparing.folder import Files, files_of
 from inkdigit.datasets import mnist
 from inkdigit.datasets.dataset import Dataset
 from inkdigit.errors import InkdigitError, naming_missing_extra
-from inkdigit.machine import usable_cores
+from inkdigit.machine import free_memory, usable_cores
 from inkdigit.recipes.plan import products_per_image
 from inkdigit.recipes.recipe import Recipe
 from inkdigit.recipes.shapes import plan_for_task
-from inkdigit.training.devices import choose_device, set_threads
+from inkdigit.training.devices import GpuMemoryError, choose_device, set_threads
 from inkdigit.training.intent import Intent
 from inkdigit.training.runs import RECORD, Run
 from inkdigit.training.trainer import carry_out
@@ -32,7 +34,6 @@ from inkdigit.training.trainer import carry_out
 CONNECT_SECONDS = 10
 PRODUCTS_A_SECOND, STEP_SECONDS = 2e10, 0.001  # a guess at one core, corrected by the runs that finish
 WORKER_BYTES = 500_000_000  # besides its copies of the data
-MEMORY_QUOTA = Path("/sys/fs/cgroup/memory.max")
 _ONE_AT_A_TIME = threading.Lock()  # PyTorch's seed belongs to the process, and a Dask worker may have many threads
 
 
@@ -62,22 +63,22 @@ class Job:
 
 
 def local_workers(jobs: list[Job], device: str) -> int:
-    if choose_device(device).type != "cpu":
+    if device != "cpu":
         return 1
     each = WORKER_BYTES + 3 * max(job.dataset.train.images.nbytes for job in jobs)
-    return max(min(len(jobs), usable_cores(), _free_memory() // each), 1)
+    return max(min(len(jobs), usable_cores(), free_memory() // each), 1)
 
 
 def on_this_machine(jobs: list[Job], device: str, workers: int, unfinished: Path) -> Iterator[tuple[Job, Files]]:
     """In the order in which they finish. A run that was stopped goes on from its checkpoint in `unfinished`."""
     pool = loky.ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(os.getpid(),), timeout=30)
-    threads, device, places, pending = usable_cores() // workers, str(choose_device(device)), {}, {}
+    threads, places, pending = usable_cores() // workers, {}, {}
     try:
         for job in jobs:
-            intent = job.intent(device)
-            identity = hashlib.sha256(repr((intent, job.dataset.name, job.dataset.digest)).encode()).hexdigest()
-            places[job] = unfinished.absolute() / identity[:16]
-            pending[pool.submit(_train_locally, replace(intent, data=job.data_to_send), places[job], threads)] = job
+            identity = repr((job.intent("cpu"), job.dataset.name, job.dataset.digest))  # the same on any device
+            places[job] = unfinished.absolute() / hashlib.sha256(identity.encode()).hexdigest()[:16]
+            intent = replace(job.intent(device), data=job.data_to_send)
+            pending[pool.submit(_train_locally, intent, places[job], threads)] = job
         for done in as_completed(pending):
             yield (job := pending.pop(done)), done.result()
             shutil.rmtree(places[job], ignore_errors=True)
@@ -111,12 +112,6 @@ def on_cluster(jobs: list[Job], device: str, address: str) -> Iterator[tuple[Job
             raise InkdigitError(f"The cluster at {address} failed: {error!r}. Run it again to go on.") from None
 
 
-def _free_memory() -> int:
-    with suppress(OSError, ValueError):  # there is no container's limit, or it is "max"
-        return min(psutil.virtual_memory().available, int(MEMORY_QUOTA.read_text()) - WORKER_BYTES)
-    return psutil.virtual_memory().available
-
-
 def _start_worker(parent: int) -> None:
     def end_with_parent() -> None:
         with suppress(psutil.NoSuchProcess):
@@ -131,9 +126,21 @@ def _train_locally(intent: Intent, place: Path, threads: int) -> Files:
     set_threads(threads)
     if not (earlier := Run.open(place) if (place / RECORD).exists() else None):
         shutil.rmtree(place, ignore_errors=True)
-    return files_of(carry_out(replace(intent, folder=place, earlier=earlier)).path)
+    return _train(replace(intent, folder=place, earlier=earlier))
 
 
 def _train_remotely(intent: Intent, datasets: dict[tuple[int, int] | None, Dataset | None]) -> Files:
+    from distributed import print as print_on_client
+
+    intent = replace(
+        intent, device=str(choose_device(intent.device, partial(print_on_client, "Note:", file=sys.stderr)))
+    )
     with _ONE_AT_A_TIME, tempfile.TemporaryDirectory(prefix="inkdigit-") as place:
-        return files_of(carry_out(replace(intent, data=datasets[intent.recipe.image_size], folder=Path(place))).path)
+        return _train(replace(intent, data=datasets[intent.recipe.image_size], folder=Path(place)))
+
+
+def _train(intent: Intent) -> Files:
+    try:
+        return files_of(carry_out(intent).path)
+    except GpuMemoryError:  # its advice is for a single run
+        raise GpuMemoryError("The GPU ran out of memory. Run it again with --device cpu to go on.") from None
