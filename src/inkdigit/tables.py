@@ -4,15 +4,26 @@ import csv
 import html
 import io
 import re
+import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import BinaryIO
 
 from inkdigit.errors import InkdigitError, explaining_os_errors
 
 SEPARATORS = ",;\t|"
+DECIMAL_COMMA = re.compile(r"\s*-?[0-9]*,[0-9]+\s*")
+# Those in which spreadsheets save text: Unicode, and the code pages of Windows.
+ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5", "cp932", "cp949", "cp874"),
+    *(f"cp{page}" for page in range(1250, 1259)),
+)
+SAMPLE_BYTES = 2_000_000
+# In a cell's format: quoted text, a colour or locale, an escaped, spacing or filling character, and plain marks.
+FORMAT_DECORATION = re.compile(r'"[^"]*"|\[[^\]<>=]*\]|[\\_*].|[- ()]')
 MAX_WORKBOOK_BYTES = 2 * 10**9  # unpacked
 
 
@@ -72,48 +83,88 @@ def as_text(text: str) -> str:
 
 
 def separator_of(path: Path) -> str:
+    """Of a CSV file in UTF-8, for those who parse it themselves."""
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            return _separator(file)
+    except UnicodeDecodeError:
+        raise InkdigitError(f"{path} is not UTF-8 text. Save it again as 'CSV UTF-8'.") from None
+
+
+def _separator(file: Iterable[str]) -> str:
     """The mark that parts most of the first lines alike. A comma may also be a decimal one, so it loses a tie."""
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        lines = [line for line in islice(file, 30) if line.strip()]
+    lines = [line for line in islice(file, 30) if line.strip()]
+    with_comma = [line for line in lines if "," in line]
+    # Under a lone heading, or among whole numbers, 1,5 is one value.
+    is_decimal = len(with_comma) < len(lines) and all(map(DECIMAL_COMMA.fullmatch, with_comma))
 
     def agreement(separator: str) -> int:
         widths = [len(cells) for cells in csv.reader(lines, delimiter=separator) if len(cells) > 1]
         return max(map(widths.count, widths), default=0)
 
-    return max(reversed(SEPARATORS), key=lambda separator: agreement(separator) or 0.5 * (separator == ","))
+    candidates = SEPARATORS.replace(",", "") if is_decimal else SEPARATORS
+    return max(reversed(candidates), key=lambda separator: agreement(separator) or 0.5 * (separator == candidates[0]))
 
 
 def _csv_cells(path: Path) -> Iterator[list[object]]:
+    import chardet
+
+    unreadable = InkdigitError(f"{path} is not text that can be read. Save it again as .xlsx or 'CSV UTF-8'.")
+    with path.open("rb") as raw:
+        found = chardet.detect(
+            raw.read(SAMPLE_BYTES), max_bytes=SAMPLE_BYTES, include_encodings=ENCODINGS, no_match_encoding="utf-8"
+        )
+    if not found["encoding"]:
+        raise unreadable
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            for cells in csv.reader(file, delimiter=separator_of(path), skipinitialspace=True, strict=True):
+        with path.open(encoding=found["encoding"], newline="") as file:
+            separator = _separator(file)
+            file.seek(0)
+            for cells in csv.reader(file, delimiter=separator, skipinitialspace=True, strict=True):
                 yield [*cells]
-    except UnicodeDecodeError:
-        raise InkdigitError(f"{path} is not UTF-8 text. Save it again as 'CSV UTF-8'.") from None
+    except UnicodeError:
+        raise unreadable from None
     except csv.Error as error:
         raise InkdigitError(f"{path} is not a CSV file: {error}.") from None
 
 
 def _workbook_cells(path: Path) -> Iterator[list[object]]:
+    with path.open("rb") as file:
+        rows = _first_sheet(file, path)
+        while True:
+            try:
+                # openpyxl warns of styles and extensions that it drops. None of them is a value.
+                with warnings.catch_warnings(action="ignore"):
+                    batch = list(islice(rows, 200))
+            except InkdigitError:
+                raise
+            except Exception:  # ZIP, zlib and XML each raise kinds of their own
+                raise InkdigitError(
+                    f"{path} is not a workbook that can be read. Save it again as .xlsx or CSV."
+                ) from None
+            if not batch:
+                return
+            yield from batch
+
+
+def _first_sheet(file: BinaryIO, path: Path) -> Iterator[list[object]]:
     import openpyxl  # a tenth of a second that most commands need not spend
 
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
-                raise InkdigitError(f"{path} unpacks to more than the limit of {MAX_WORKBOOK_BYTES // 10**9} GB.")
-        with path.open("rb") as file:
-            sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
-            sheet = min(sheets, key=lambda each: each.sheet_state != "visible")
-            sheet.reset_dimensions()  # some programs state too few rows
-            yield from ([_as_shown(cell.value, cell.number_format) for cell in row] for row in sheet.iter_rows())
-    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, IndexError, TypeError):
-        raise InkdigitError(f"{path} is not a workbook that can be read. Save it again as .xlsx or CSV.") from None
+    with zipfile.ZipFile(file) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
+            raise InkdigitError(f"{path} unpacks to more than the limit of {MAX_WORKBOOK_BYTES // 10**9} GB.")
+    sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
+    sheet = min(sheets, key=lambda each: each.sheet_state != "visible")
+    sheet.reset_dimensions()  # some programs state too few rows
+    yield from ([_as_shown(cell.value, cell.number_format) for cell in row] for row in sheet.iter_rows())
 
 
 def _as_shown(value: object, number_format: str | None) -> object:
-    """The format 00000 is how spreadsheets keep an ID's leading zeros."""
+    """A format such as 00000 is how spreadsheets keep an ID's leading zeros."""
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:  # some programs store 123 as 123.0
         value = int(value)
-    if type(value) is int and number_format and set(number_format) == {"0"}:
-        return str(value).zfill(len(number_format))
+    if type(value) is int and value >= 0 and number_format:
+        digits = FORMAT_DECORATION.sub("", number_format).partition(";")[0]  # the part for positive numbers
+        if re.fullmatch("#*00+", digits):
+            return str(value).zfill(digits.count("0"))
     return value

@@ -155,7 +155,7 @@ def _box(sides: Any, width: int, height: int) -> Box:
 def _allowed(table: dict[str, Any], field: Field, folder: Path | None) -> frozenset[str]:
     allowed, column = table.get("allowed"), table.get("column")
     if isinstance(allowed, str) and folder is not None and isinstance(column, str | None):
-        values = listed_values(folder / allowed, column, field.name)
+        values = listed_values(folder / allowed, column, field)
     elif isinstance(allowed, list) and 0 < len(allowed) <= MAX_ALLOWED and column is None:
         values = [("allowed", str(value).strip()) for value in allowed]
     else:
