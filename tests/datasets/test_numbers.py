@@ -104,3 +104,82 @@ def test_the_reader_learns_a_users_convention_and_reports_before_and_after(cli):
     assert record.test_accuracy_before == 0
     assert record.test_accuracy > 0.5
     assert "0.0% exact before" in result.stdout
+
+
+def drop(path, *headings):
+    book = openpyxl.load_workbook(path)
+    for heading in headings:
+        book.active.delete_cols([cell.value for cell in book.active[1]].index(heading) + 1)
+    book.save(path)
+
+
+def learned(table, reader):
+    numbers, notes = load_numbers(Path(table), reader)
+    return [(number.text, number.before) for number in numbers], " ".join(notes)
+
+
+@pytest.mark.parametrize(
+    ("headings", "message"),
+    [
+        ("file,page,value,checked,status,confidence,reason,first try,box", "no column 'as read'"),
+        ("File,Page,Value,a,b,c,d,e,f", "no column 'as read'"),
+        ("file,a,value,b,c,d,e,f,g", "page.png has another label in row 2"),
+    ],
+)
+def test_a_results_table_is_never_taken_for_labels_of_whole_pages(reader, headings, message):
+    written("42\n35").save("page.png")
+    rows = inkdigit.read_stack("page.png").to_bytes(".csv").decode().partition("\n")[2]
+    Path("results.csv").write_text(f"{headings},h\n{rows}")
+    with pytest.raises(inkdigit.InkdigitError, match=message):
+        load_numbers(Path("results.csv"), reader)
+
+
+def test_one_label_is_not_learned_for_several_numbers_or_pages(reader):
+    written("42\n35").save("page.png")
+    written("42").save("stack.tif", save_all=True, append_images=[written("35")])
+    Path("labels.csv").write_text("file,value\npage.png,35\n")
+    assert learned("labels.csv", reader) == (
+        [],
+        "labels.csv: 1 left out as pictures of several numbers, the first in row 2.",
+    )
+    Path("labels.csv").write_text("file,value\nstack.tif,35\n")
+    with pytest.raises(inkdigit.InkdigitError, match="has 2 pages"):
+        load_numbers(Path("labels.csv"), reader)
+
+
+@pytest.mark.parametrize("has_checksums", [True, False])
+def test_another_scan_of_the_same_name_is_not_taken_for_the_one_that_was_read(reader, has_checksums):
+    Path("out").mkdir()
+    written("42").save("scan.png")
+    written("35").save("out/scan.png")
+    inkdigit.read_stack("scan.png", out="out/results.xlsx")
+    edit("out/results.xlsx", value={0: 43})
+    if not has_checksums:
+        drop("out/results.xlsx", "[checksum]")
+    assert learned("out/results.xlsx", reader) == ([("43", "42")], "")
+    Path("scan.png").unlink()
+    if has_checksums:
+        with pytest.raises(inkdigit.InkdigitError, match=r"row 2: scan\.png is not the file that was read"):
+            load_numbers(Path("out/results.xlsx"), reader)
+    else:
+        numbers, notes = learned("out/results.xlsx", reader)
+        assert (numbers, "no longer shows" in notes) == ([], True)
+
+
+def test_a_form_whose_fields_have_moved_gives_no_wrong_label(exam, fill, reader):
+    fill(exam, id="00471256", q1="7", q2="3", q3="4", q4="9").save("sheet.png")
+    inkdigit.read_stack("sheet.png", form=(form := exam.save(Path("form"))), out="marks.xlsx")
+    edit("marks.xlsx", checked={0: "x"})
+    form.write_text(form.read_text().replace('"q1"', '"q0"').replace('"q2"', '"q1"').replace('"q0"', '"q2"'))
+    assert [text for text, _ in learned("marks.xlsx", reader)[0]] == ["00471256", "4", "9"]
+
+
+def test_a_quantity_is_learned_as_it_was_written(exam, fill, reader):
+    fill(exam, q1="7,5", q2="35", q3="07", q4="07", q5="2,5").save("sheet.png")
+    form = exam.save(Path("form"))
+    form.write_text(form.read_text().replace('name = "q2"', 'name = "q2"\ndecimals = 1'))
+    inkdigit.read_stack("sheet.png", form=form, out="marks.xlsx")
+    edit("marks.xlsx", checked={0: "x"}, q4={0: 1}, q5={0: 3.5})
+    numbers, notes = learned("marks.xlsx", reader)
+    assert [text for text, _ in numbers] == ["7,5", "35", "07", "3,5"]
+    assert "1 left out as quantities whose spelling" in notes

@@ -1,24 +1,27 @@
 """A user's labelled numbers, for the reader to learn from: a list of pictures, or a results table that was checked."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
 
-from inkdigit.datasets.formats.picture_list import locate, read_entries
+from inkdigit.datasets.formats.picture_list import Entry, locate, read_entries
 from inkdigit.datasets.mangling import is_shortened, mangling, may_have_lost_a_zero
 from inkdigit.errors import InkdigitError
 from inkdigit.pictures.decoding import Picture
 from inkdigit.pictures.ink import Gray, shrunk
-from inkdigit.pictures.pages import PageSource
-from inkdigit.pictures.sources import load_page
+from inkdigit.pictures.pages import PageSource, pages_of
+from inkdigit.pictures.sources import checksum_of, load_page
 from inkdigit.reading.reader import Reader
 from inkdigit.reading.results import Box
-from inkdigit.sheets.columns import AS_READ
+from inkdigit.reading.texts import digits_of
+from inkdigit.sheets.columns import AS_READ, CHECKSUM, FORM_COLUMNS, NUMBER_COLUMNS, layout_checksum
 from inkdigit.sheets.crops import around
+from inkdigit.sheets.fields import QUANTITY, shortest
 from inkdigit.sheets.form import load_form
 from inkdigit.sheets.form_reader import FormReader
 from inkdigit.sheets.values import compact
@@ -27,6 +30,10 @@ from inkdigit.tables import Row, read_rows
 LONGEST_SIDE = 1200  # pixels kept of each picture
 CHECKED = "x ✓ ✔ √ 1 y yes ok true done checked ja wahr oui vrai sí si".split()  # noqa: SIM905
 NOT_CHECKED = ("", "0", "-", "n", "no", "false", "nein", "falsch", "non", "faux")
+ONE_NUMBER = "Each picture must hold one number."
+UNLIKE = "as values that their picture no longer shows"
+
+LeftOut = defaultdict[str, list[int]]  # for each reason, the rows
 
 
 @dataclass(frozen=True)
@@ -41,96 +48,192 @@ class LabelledNumber:
 def load_numbers(source: Path, reader: Reader) -> tuple[list[LabelledNumber], list[str]]:
     """The numbers, and notes on the rows that were left out."""
     table = source / "labels.csv" if source.is_dir() else source
-    rows = list(read_rows(table))
-    if (start := next((index for index, row in enumerate(rows) if "as read" in row.texts), None)) is None:
-        return list(_listed(table, reader)), []
-    reviewed = _Reviewed(table, rows[start].texts, rows[start + 1 :], reader)
-    numbers = [number for row in rows[start + 1 :] for number in reviewed.numbers(row)]
+    rows, left_out = list(read_rows(table)), LeftOut(list)
+    start = next((index for index, row in enumerate(rows) if _are_results_headings(row.texts)), None)
+    if start is None:
+        numbers = list(_listed(table, reader, left_out))
+    elif "as read" not in rows[start].texts:
+        raise InkdigitError(
+            f"{table} looks like a table that `inkdigit read` wrote, but has no column 'as read'. "
+            "Put it back; or for a list of pictures, use the headings path and text."
+        )
+    else:
+        reviewed = _Reviewed(table, rows[start].texts, rows[start + 1 :], reader, left_out)
+        numbers = [number for row in rows[start + 1 :] for number in reviewed.numbers(row)]
     return numbers, [
-        f"{table}: {len(places):,} left out {why}, the first in row {places[0]:,}."
-        for why, places in reviewed.left_out.items()
+        f"{table}: {len(places):,} left out {why}, the first in row {places[0]:,}." for why, places in left_out.items()
     ]
 
 
-def _listed(table: Path, reader: Reader) -> Iterator[LabelledNumber]:
+def _are_results_headings(texts: list[str]) -> bool:
+    """Even with some deleted or retitled. A list of pictures may have a `file` and a `value` too."""
+    return "as read" in texts or len({text.lower() for text in texts} & {*NUMBER_COLUMNS, *FORM_COLUMNS}) > 2
+
+
+def _listed(table: Path, reader: Reader, left_out: LeftOut) -> Iterator[LabelledNumber]:
+    firsts: dict[Path, Entry] = {}
     for entry in read_entries(table):
+        if (first := firsts.setdefault(entry.path.resolve(), entry)).text != entry.text:
+            raise InkdigitError(f"{entry.place}: {entry.path} has another label in row {first.row:,}. {ONE_NUMBER}")
+        if (pages := len(pages_of(entry.path))) > 1:
+            raise InkdigitError(f"{entry.place}: {entry.path} has {pages:,} pages. {ONE_NUMBER}")
         pixels = _small(_load(entry.path, 1, entry.place).pixels)
         reading = reader.read(pixels)
         is_typed_text = table.suffix.lower() == ".xlsx" and isinstance(entry.cell, str)
         _refuse_mangled(
             entry.place, entry.cell, entry.text, reading.text if reading.status == "ok" else None, is_typed_text
         )
-        yield LabelledNumber(pixels, entry.text, reading.text)
+        if len(reading.numbers) > 1 and len(digits_of(reading.text)) >= 2 * len(digits_of(entry.text)):
+            left_out["as pictures of several numbers"].append(entry.row)
+        else:
+            yield LabelledNumber(pixels, entry.text, reading.text)
+
+
+@dataclass(frozen=True)
+class _Cell:
+    """A value of a results table, and where it stands: in a `box`, or in the field of that `index` of a `form`."""
+
+    name: str
+    text: str
+    original: str
+    box: Box | None = None
+    form: FormReader | None = None
+    index: int = 0
+
+    def matches(self, seen: str) -> bool:
+        """Whether a new reading shows that this is the same writing."""
+        return any(
+            digits_of(seen) == digits_of(text) or is_shortened(text, seen)
+            for text in (self.text, self.original)
+            if text
+        )
 
 
 class _Reviewed:
     """The values that a person has corrected, and those in rows marked as checked."""
 
-    def __init__(self, table: Path, headings: list[str], rows: list[Row], reader: Reader) -> None:
-        self._table, self._headings, self._reader = table, headings, reader
-        self._form_reader = cache(lambda path: FormReader(load_form(path), reader, self._stack(rows)))
+    def __init__(self, table: Path, headings: list[str], rows: list[Row], reader: Reader, left_out: LeftOut) -> None:
+        self._table, self._headings, self._reader, self._left_out = table, headings, reader, left_out
+        self._form_reader = cache(lambda path: FormReader(load_form(path), reader, self._stack()))
         self._page = lru_cache(1)(lambda path, page: _load(path, page, str(table)))
         self._cutouts = lru_cache(1)(lambda form, path, page: form.cutouts(self._page(path, page).pixels))
+        self._checksum, self._reads_alike = cache(checksum_of), cache(self._mostly_matches)
         # Its paths count from where `read` was run.
         self._folders = (table.parent, Path(), *table.absolute().parents)
-        self.left_out: dict[str, list[int]] = {}
+        self._rows_of_page = defaultdict[tuple[str, str], list[Row]](list)
+        for row in rows:
+            texts = self._texts(row)
+            self._rows_of_page[texts["file"], texts["page"]].append(row)
 
     def numbers(self, row: Row) -> Iterator[LabelledNumber]:
-        place = f"{self._table}, row {row.number:,}"
-        cells = dict(zip(self._headings, row.cells, strict=False))
-        texts = dict(zip(self._headings, row.texts, strict=False))
-        if not (originals := AS_READ.findall(texts.get("as read", ""))):
+        place, texts = self._place(row), self._texts(row)
+        if not (cells := self._cells(row)):
             return  # an empty or failed page
-        form = self._form_reader(locate(texts["form"], self._folders, place)) if texts.get("form") else None
-        names = [field.name for field in form.form.fields] if form else ["value"]
-        needed = {"file", "page", "checked", *names, *([] if form else ["box"])}
-        if needed - set(self._headings) or len(names) != len(originals) or not texts["page"].isdigit():
-            raise InkdigitError(f"{place} lacks some of what `inkdigit read` wrote: {', '.join(sorted(needed))}.")
-        if (mark := texts.get("checked", "").lower()) not in (*CHECKED, *NOT_CHECKED):
+        if (mark := texts["checked"].lower()) not in (*CHECKED, *NOT_CHECKED):
             raise InkdigitError(
                 f"{place}: it is unclear whether {mark[:20]!r} means checked. Put x, or leave it empty."
             )
-        for index, (name, original) in enumerate(zip(names, originals, strict=True)):
-            text, is_checked = texts.get(name, ""), mark in CHECKED
-            is_typed_text = self._table.suffix.lower() == ".xlsx" and isinstance(cells.get(name), str)
-            if not text:
-                continue
-            if not is_checked and (text.replace(",", ".") == original.replace(",", ".")):
-                self._leave_out(row, "as neither corrected nor checked")
-                continue
-            _refuse_mangled(f"{place}, {name}", cells[name], text, original, is_typed_text)
-            if not is_typed_text and may_have_lost_a_zero(text, original):
-                self._leave_out(row, "as corrections that may have lost a leading zero")
-            elif (pixels := self._pixels(texts, place, form, index)) is None:
-                self._leave_out(row, "as values in a blank field")
+        for cell in (cell for cell in cells if cell.text):
+            content = row.cells[self._headings.index(cell.name)]
+            is_typed_text = self._table.suffix.lower() == ".xlsx" and isinstance(content, str)
+            if mark not in CHECKED and cell.text.replace(",", ".") == cell.original.replace(",", "."):
+                outcome: LabelledNumber | str = "as neither corrected nor checked"
             else:
-                before = self._reader.read(pixels).text
-                # A form gives a quantity in its shortest spelling, but the reader must learn what was written.
-                yield LabelledNumber(
-                    pixels, before if text == original and is_shortened(text, before) else text, before
-                )
+                _refuse_mangled(f"{place}, {cell.name}", content, cell.text, cell.original, is_typed_text)
+                is_doubtful = not is_typed_text and may_have_lost_a_zero(cell.text, cell.original)
+                outcome = "as corrections that may have lost a leading zero" if is_doubtful else self._number(row, cell)
+            if isinstance(outcome, str):
+                self._left_out[outcome].append(row.number)
+            else:
+                yield outcome
 
-    def _stack(self, rows: list[Row]) -> list[PageSource]:
-        pages = []
-        for texts in (dict(zip(self._headings, row.texts, strict=False)) for row in rows):
-            with suppress(InkdigitError, KeyError, ValueError):  # a row that is learned from reports its own faults
-                pages.append(PageSource(locate(texts["file"], self._folders, ""), int(texts["page"]) - 1))
-        return pages
+    def _number(self, row: Row, cell: _Cell) -> LabelledNumber | str:
+        """Or why it is left out."""
+        texts = self._texts(row)
+        name, page, checksums = texts["file"], texts["page"], texts[CHECKSUM].split()
+        paths = self._files(name) or [locate(name, self._folders, self._place(row))]
+        if checksums and not (paths := [path for path in paths if self._checksum(path) == checksums[0]]):
+            raise InkdigitError(f"{self._place(row)}: {name} is not the file that was read. Put that one back.")
+        # Without checksums, or once fields have moved, only the writing itself can show that it is the same.
+        is_proven = bool(checksums) and (not cell.form or checksums[1:] == [layout_checksum(cell.form.form.fields)])
+        if not (path := next((x for x in paths if is_proven or self._reads_alike(x, name, page)), None)):
+            return UNLIKE
+        if (pixels := self._pixels(path, int(page), cell)) is None:
+            return "as values in a blank field"
+        before = self._reader.read(pixels).text
+        columns = [self._headings.index(field.name) for field in cell.form.form.fields] if cell.form else []
+        # `as read` is in the form's order at the time, so it says nothing once fields have changed places.
+        if not (is_proven or (cell if columns == sorted(columns) else replace(cell, original="")).matches(before)):
+            return UNLIKE
+        text = _as_written(cell, before)
+        return LabelledNumber(pixels, text, before) if text else "as quantities whose spelling on paper is not known"
 
-    def _pixels(self, texts: dict[str, str], place: str, form: FormReader | None, index: int) -> Gray | None:
-        path, page = locate(texts["file"], self._folders, place), int(texts["page"])
+    def _cells(self, row: Row) -> list[_Cell]:
+        place, texts = self._place(row), self._texts(row)
+        if not (originals := AS_READ.findall(texts["as read"])):
+            return []
+        form = self._form_reader(locate(texts["form"], self._folders, place)) if texts["form"] else None
+        names = [field.name for field in form.form.fields] if form else ["value"]
+        needed = {"file", "page", "checked", *names, *([] if form else ["box"])}
+        if needed - set(self._headings) or len(names) != len(originals) or not texts["page"].isdecimal():
+            raise InkdigitError(f"{place} lacks some of what `inkdigit read` wrote: {', '.join(sorted(needed))}.")
+        if form:
+            return [_Cell(name, texts[name], originals[index], None, form, index) for index, name in enumerate(names)]
         try:
-            if form:
-                ink = form.writing(index, self._cutouts(form, path, page)[index]).ink
-                return None if ink is None else compact(ink)[0]
-            picture, box = self._page(path, page), Box(*map(int, texts["box"].split()))
-            pixels = around(picture.pixels, box, picture.pixels.shape[1] / picture.width)
-            return _small(pixels) if pixels.size else None
+            return [_Cell("value", texts["value"], originals[0], Box(*map(int, texts["box"].split())))]
         except (ValueError, TypeError):
             raise InkdigitError(f"{place}: the box must be four whole numbers.") from None
 
-    def _leave_out(self, row: Row, why: str) -> None:
-        self.left_out.setdefault(why, []).append(row.number)
+    def _mostly_matches(self, path: Path, name: str, page: str) -> bool:
+        cells = [cell for row in self._rows_of_page[name, page] for cell in self._cells(row)]
+        cells = [cell for cell in cells if cell.original or cell.text]
+        try:
+            crops = [self._pixels(path, int(page), cell) for cell in cells]
+        except InkdigitError:  # it has no such page, or is not this form
+            return False
+        seen = ["" if pixels is None else self._reader.read(pixels).text for pixels in crops]
+        return 2 * sum(map(_Cell.matches, cells, seen)) > len(cells)
+
+    def _pixels(self, path: Path, page: int, cell: _Cell) -> Gray | None:
+        if cell.form:
+            ink = cell.form.writing(cell.index, self._cutouts(cell.form, path, page)[cell.index]).ink
+            return None if ink is None else compact(ink)[0]
+        assert cell.box
+        picture = self._page(path, page)
+        pixels = around(picture.pixels, cell.box, picture.pixels.shape[1] / picture.width)
+        return _small(pixels) if pixels.size else None
+
+    def _files(self, name: str) -> list[Path]:
+        """All that the name could stand for."""
+        paths = []
+        for folder in self._folders:
+            with suppress(InkdigitError):
+                paths.append(locate(name, [folder], ""))
+        return paths
+
+    def _stack(self) -> list[PageSource]:
+        """A row that is learned from reports its own faults."""
+        pages = (key for key in self._rows_of_page if key[1].isdecimal())
+        return [PageSource(path, int(page) - 1) for name, page in pages for path in self._files(name)[:1]]
+
+    def _texts(self, row: Row) -> defaultdict[str, str]:
+        return defaultdict(str, zip(self._headings, row.texts, strict=False))
+
+    def _place(self, row: Row) -> str:
+        return f"{self._table}, row {row.number:,}"
+
+
+def _as_written(cell: _Cell, seen: str) -> str | None:
+    """A form respells a quantity, and may add its point. The reader must learn what stands on the paper."""
+    field = cell.form.form.fields[cell.index] if cell.form else None
+    if not field or not (field.range or field.decimals):
+        return cell.text
+    if field.spelled(field.with_point(seen)) == field.spelled(cell.text):
+        return seen
+    is_plain = QUANTITY.fullmatch(seen) is None or not field.range or shortest(seen) == seen.replace(",", ".")
+    if field.decimals or not (is_plain or len(digits_of(seen)) == len(digits_of(cell.text))):
+        return None
+    return cell.text.replace(".", ",") if "," in seen else cell.text
 
 
 def _refuse_mangled(place: str, cell: object, text: str, original: str | None, is_typed_text: bool) -> None:

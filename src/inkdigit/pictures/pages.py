@@ -4,13 +4,14 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import TypeVar
 
 from inkdigit.errors import InkdigitError
 from inkdigit.machine import usable_cores
 from inkdigit.pictures.decoding import Picture
-from inkdigit.pictures.sources import Source, frames_of, load_frame, load_page, source_name
+from inkdigit.pictures.sources import Source, checksum_of, frames_of, load_frame, load_page, source_name
 
 Result = TypeVar("Result")
 
@@ -25,6 +26,12 @@ class PageSource:
     name: str | None = None  # for a source that has no path
     pages: int = 1  # in its source
     frame: int | None = None  # its place in the file, where that has been looked up
+    shared_checksum: Callable[[], str | None] | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def checksum(self) -> str | None:
+        """Of its whole file, worked out once for all pages."""
+        return self.shared_checksum() if self.shared_checksum else checksum_of(self.source)
 
     @property
     def file(self) -> str | None:
@@ -45,7 +52,8 @@ def pages_of(source: Source, name: str | None = None) -> list[PageSource]:
         frames = frames_of(source)
     except InkdigitError as error:
         return [PageSource(source, 0, error, name)]
-    return [PageSource(source, index, None, name, len(frames), frame) for index, frame in enumerate(frames)]
+    checksum = cache(partial(checksum_of, source))
+    return [PageSource(source, index, None, name, len(frames), frame, checksum) for index, frame in enumerate(frames)]
 
 
 @contextmanager

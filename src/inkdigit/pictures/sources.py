@@ -1,5 +1,6 @@
 """A path, bytes, an image or an array as pages. Contents decide the format, never the file's name."""
 
+import hashlib
 import io
 import math
 import os
@@ -30,6 +31,16 @@ _CALLERS_IMAGE = threading.Lock()  # loading or seeking changes a PIL image, whi
 
 def source_name(source: Source) -> str | None:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else None
+
+
+def checksum_of(source: Source) -> str | None:
+    """Of a file's bytes. It starts with letters, so that no spreadsheet takes it for a number."""
+    if isinstance(source, Image.Image | np.ndarray):
+        return None
+    with suppress(InkdigitError), _stream(source) as file:
+        digest = hashlib.file_digest(file, "sha256")  # type: ignore[call-overload]
+        return f"sha{digest.hexdigest()[:12]}"
+    return None
 
 
 def is_small(content: bytes) -> bool:

@@ -48,6 +48,7 @@ class ReviewedSheet(BaseModel):
     page: Annotated[int, Field(ge=1, le=10**6)]
     values: list[ReviewedValue]
     message: Text | None
+    checksum: Text | None = None
 
 
 class Review(BaseModel):
@@ -80,6 +81,7 @@ def review_line(read: PageReader, page: PageSource) -> bytes:
         "pages": page.pages,
         "values": values,
         "message": sheet.message,
+        "checksum": sheet.checksum,
     }
     if picture:
         preview = jpeg_bytes(shrunk(picture.pixels, PREVIEW_SIDE / max(picture.pixels.shape)))
@@ -93,7 +95,7 @@ def reviewed_table(review: Review, suffix: str) -> bytes:
     columns = check_fields(review.fields, (MAX_PIXELS, MAX_PIXELS), None) if review.fields else ()
     rules = {column.name: column for column in columns}
     sheets = [
-        Sheet(x.file, x.page, {v.name: _judged(_value(v), rules.get(v.name)) for v in x.values}, x.message)
+        Sheet(x.file, x.page, {v.name: _judged(_value(v), rules.get(v.name)) for v in x.values}, x.message, x.checksum)
         for x in review.sheets
     ]
     return table_bytes(

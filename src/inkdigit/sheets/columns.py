@@ -1,6 +1,7 @@
 """The results table: its columns, and a row for each number or for each sheet of a form."""
 
 import re
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,8 +10,9 @@ from inkdigit.sheets.fields import Field
 from inkdigit.sheets.results import Sheet, Value
 from inkdigit.tables import as_text
 
-NUMBER_COLUMNS = ("file", "page", "value", "checked", "status", "confidence", "reason", "as read", "box")
-FORM_START, FORM_END = ("file", "page"), ("checked", "status", "reason", "as read", "form")
+CHECKSUM = "[checksum]"  # no field can have a name in brackets
+NUMBER_COLUMNS = ("file", "page", "value", "checked", "status", "confidence", "reason", "as read", "box", CHECKSUM)
+FORM_START, FORM_END = ("file", "page"), ("checked", "status", "reason", "as read", "form", CHECKSUM)
 FORM_COLUMNS = FORM_START + FORM_END
 AS_READ = re.compile(r"\[([^\[\]]*)\]")
 PADDED = re.compile(r"0[0-9]+")
@@ -38,18 +40,25 @@ def number_table(sheets: Sequence[Sheet]) -> Table:
 
 def form_table(sheets: Sequence[Sheet], fields: Sequence[Field], form: Path | None) -> Table:
     names = tuple(field.name for field in fields)
+    layout = layout_checksum(fields)
     rows: list[list[Cell]] = [
         [
             _file(sheet.file), sheet.page, *(sheet.values.get(name) for name in names),
             _checked(*sheet.values.values()), sheet.status,
             sheet.message or _reasons(sheet),
             _as_read(*sheet.values.values()), _file(str(form) if form else None),
+            sheet.checksum and f"{sheet.checksum} {layout}",
         ]
         for sheet in sheets
     ]  # fmt: skip
     identifiers = frozenset(field.name for field in fields if _is_identifier(field, sheets))
     quantities = frozenset(field.name for field in fields if field.range)
     return Table(FORM_START + names + FORM_END, rows, names, identifiers, quantities)
+
+
+def layout_checksum(fields: Sequence[Field]) -> str:
+    """Changes when a field is renamed or moved."""
+    return f"{zlib.crc32(repr([(field.name, *field.box) for field in fields]).encode()):08x}"
 
 
 def _is_identifier(field: Field, sheets: Sequence[Sheet]) -> bool:
@@ -72,9 +81,10 @@ def _number_rows(sheet: Sheet) -> Iterator[list[Cell]]:
             value.reason,
             _as_read(value),
             box,
+            sheet.checksum,
         ]
     if not sheet.values:
-        yield [file, sheet.page, None, None, sheet.status, None, sheet.message, None, None]
+        yield [file, sheet.page, None, None, sheet.status, None, sheet.message, None, None, sheet.checksum]
 
 
 def _reasons(sheet: Sheet) -> str:

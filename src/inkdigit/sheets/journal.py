@@ -51,7 +51,7 @@ class Journal:
             name: Value(**value | {"box": Box(*value["box"]), "crop": base64.b64decode(value["crop"])})
             for name, value in entry["values"].items()
         }
-        return Sheet(page.file, page.number, values)
+        return Sheet(page.file, page.number, values, checksum=page.checksum)
 
     def record(self, page: PageSource, sheet: Sheet) -> None:
         """A page that failed is left out, so that it is tried again."""

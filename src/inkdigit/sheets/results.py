@@ -38,6 +38,7 @@ class Sheet:
     page: int
     values: dict[str, Value] = field(default_factory=dict)
     message: str | None = None  # why it failed
+    checksum: str | None = field(default=None, repr=False, compare=False)  # of its file
 
     @property
     def status(self) -> Status:

@@ -83,7 +83,7 @@ class PageReader:
                 values = self._form_reader.read(picture) if self._form_reader else self._numbers(page, picture)
         except InkdigitError as error:
             return Sheet(page.file, page.number, message=str(error)), picture
-        return Sheet(page.file, page.number, values), picture
+        return Sheet(page.file, page.number, values, checksum=page.checksum), picture
 
     def _numbers(self, page: PageSource, picture: Picture) -> dict[str, Value]:
         reading = self._reader.read_picture(picture, page.file, page.number, self._pattern)

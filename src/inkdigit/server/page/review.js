@@ -171,7 +171,7 @@ export function showReview() {
 }
 
 async function downloadTable(kind) {
-  const sheets = work.sheets.map(({ file, page, values, message }) => ({ file, page, values, message }));
+  const sheets = work.sheets.map(({ file, page, values, message, checksum }) => ({ file, page, values, message, checksum }));
   const body = JSON.stringify({ sheets, fields: work.form?.fields ?? [] });
   download(`results.${kind}`, await (await post(`v1/table.${kind}`, body, { "Content-Type": "application/json" })).blob());
 }
