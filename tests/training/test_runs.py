@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from safetensors.torch import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import inkdigit
@@ -176,6 +177,34 @@ def test_a_stored_run_of_format_1_opens_whole():
     assert inkdigit.evaluate(run).accuracy == pytest.approx(run.test_accuracy, abs=0.0005)
 
 
+def test_a_stopped_run_of_format_1_ends_as_it_did_in_its_own_release():
+    run = inkdigit.train(out=shutil.copytree(STORED / "run-1-stopped", Path("run")), resume=True)
+    assert run.record.format == 2
+    assert inkdigit.evaluate(run).accuracy == run.test_accuracy == pytest.approx(0.7452, abs=0.003)
+
+
+def test_stored_weights_work_in_the_equal_hand_written_module():
+    class Net(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.conv1, self.conv2 = torch.nn.Conv2d(1, 4, 5, padding=2), torch.nn.Conv2d(4, 6, 5, padding=2)
+            self.dense1 = torch.nn.Linear(6 * 7 * 7, 10)
+
+        def forward(self, x):
+            for conv in (self.conv1, self.conv2):
+                x = torch.max_pool2d(conv(x).relu(), 2)
+            return self.dense1(x.flatten(1))
+
+    settings = {"conv1.channels": 4, "conv2.channels": 6, "steps": 40, "rate": 0.02}
+    run, net, test = inkdigit.train("two-conv-adam", settings=settings), Net(), inkdigit.load_mnist().test[:1000]
+    further = inkdigit.train(start_from=run, settings={"steps": 1, "rate": 1e-6})
+    for state in (load_file(run.path / "weights.safetensors"), further.network().state_dict()):
+        net.load_state_dict(state)
+        guesses = net(torch.tensor(test.images[:, None]) / 255).argmax(1).numpy()
+        assert (guesses == test.labels).mean() == pytest.approx(run.test_accuracy, abs=0.04)
+    assert further.test_accuracy > 0.8
+
+
 @pytest.mark.parametrize("name", ["run.json", "recipe.toml", "weights.safetensors"])
 @pytest.mark.parametrize("keep", [None, 0, 0.5])
 def test_a_damaged_run_gets_one_line_that_names_the_file(refusal, name, keep):
@@ -187,7 +216,7 @@ def test_a_damaged_run_gets_one_line_that_names_the_file(refusal, name, keep):
 
 def test_a_run_from_a_later_release_says_so(refusal):
     record = shutil.copytree(STORED / "run-1", Path("run")) / "run.json"
-    record.write_text(json.dumps({"format": 2}))
+    record.write_text(json.dumps({"format": 3}))
     assert "newer inkdigit" in refusal("evaluate", "run")
 
 

@@ -83,7 +83,7 @@ class _Layer:
                 return self._convolved(signal, layer)
             case layers.Dense():
                 if len(shape) > 1:
-                    signal = apply("Flatten", apply("Transpose", signal, perm=(0, 2, 3, 1)))
+                    signal = apply("Flatten", signal)
                 return apply("Gemm", signal, *self._weight_and_bias("", math.prod(shape)), transB=1)
             case layers.Residual():
                 change = self._normalised(self._convolved(signal, layer.inner(shape), "conv."), "norm.")

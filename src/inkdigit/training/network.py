@@ -85,9 +85,11 @@ class Pool(nn.Module):
 
 
 class Dense(nn.Linear):
+    is_channels_last = False  # see flattening.py
+
     def forward(self, input: Tensor) -> Tensor:
-        # Height, width, channel is how images lie in memory here, so flattening copies nothing.
-        return super().forward(input.permute(0, 2, 3, 1).flatten(1) if input.ndim == 4 else input)
+        is_turned = self.is_channels_last and input.ndim == 4
+        return super().forward((input.permute(0, 2, 3, 1) if is_turned else input).flatten(1))
 
 
 class Residual(nn.Module):
@@ -113,6 +115,15 @@ def build_network(recipe: Recipe, plan: list[PlannedLayer]) -> nn.Sequential:
             modules[index], modules[index + 1] = modules[index + 1], modules[index]
     network = nn.Sequential(OrderedDict(modules))
     network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return network
+
+
+def network_to_train(recipe: Recipe, plan: list[PlannedLayer]) -> nn.Sequential:
+    """As `build_network`, but its dense layers take their inputs channels-last."""
+    network = build_network(recipe, plan)
+    for module in network:
+        if isinstance(module, Dense):
+            module.is_channels_last = True
     return network
 
 

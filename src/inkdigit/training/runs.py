@@ -17,12 +17,13 @@ from inkdigit.recipes.plan import PlannedLayer
 from inkdigit.recipes.recipe import Recipe
 from inkdigit.recipes.shapes import plan_for_task
 from inkdigit.tables import csv_text, html_table
+from inkdigit.training.flattening import to_channels_first
 from inkdigit.training.weights import Weights
 
 if TYPE_CHECKING:
     from torch import nn
 
-FORMAT = 1
+FORMAT = 2
 RECORD, RECIPE, HISTORY = "run.json", "recipe.toml", "history.csv"
 WEIGHTS, CHECKPOINT = "weights.safetensors", "checkpoint.safetensors"
 HISTORY_COLUMNS = ("step", "seconds", "rate", "train_loss", "train_accuracy", "validation_loss", "validation_accuracy")
@@ -121,8 +122,10 @@ class Run:
         return quoted("inkdigit", "train", "--resume", "--out", self.path, *options)
 
     def weights(self) -> Weights:
+        """In PyTorch's own layout, whatever the run's format."""
         self.check_has_ended()
-        return Weights.load(self.path / WEIGHTS)
+        stored = Weights.load(self.path / WEIGHTS)
+        return to_channels_first(stored, self.plan()) if self.record.format == 1 else stored
 
     def network(self) -> "nn.Sequential":
         """The trained PyTorch network, on the CPU and in evaluation mode."""

@@ -7,6 +7,7 @@ import torch
 
 from inkdigit.errors import InkdigitError
 from inkdigit.recipes.recipe import Recipe
+from inkdigit.training.flattening import to_channels_last
 from inkdigit.training.network import network_with
 from inkdigit.training.runs import Run
 from inkdigit.training.tasks.task import Task
@@ -27,7 +28,7 @@ def start_name(source: Run | str | os.PathLike[str] | None) -> str | None:
 def starting_state(source: str, recipe: Recipe, task: Task) -> State:
     """From a run with the same layers, or for "builtin" from the shipped reader."""
     weights = _shipped(recipe) if source == BUILTIN else _of_run(Run.open(source), recipe, task)
-    return network_with(weights, recipe, task.plan).state_dict()
+    return network_with(to_channels_last(weights, task.plan), recipe, task.plan).state_dict()
 
 
 def _shipped(recipe: Recipe) -> Weights:

@@ -16,10 +16,11 @@ from inkdigit.training import folders, records, runs
 from inkdigit.training.board import Board
 from inkdigit.training.checkpoints import TrainingState
 from inkdigit.training.devices import choose_device, explaining_gpu_memory, repeatable
+from inkdigit.training.flattening import to_channels_first
 from inkdigit.training.intent import Intent, settle
 from inkdigit.training.loop import Loop, Progress
 from inkdigit.training.memory import keeping_freed_memory
-from inkdigit.training.network import build_network, pace_norms
+from inkdigit.training.network import network_to_train, pace_norms
 from inkdigit.training.optimisers import Optimiser
 from inkdigit.training.replicas import replicated
 from inkdigit.training.runs import Run
@@ -118,7 +119,7 @@ def _train_to_end(
     checkpoint = run.path / runs.CHECKPOINT
     with repeatable(device, run.record.seed, run.record.threads), keeping_freed_memory(), ExitStack() as closing_all:
         started = time.perf_counter()
-        network = build_network(run.recipe, task.plan).to(device)
+        network = network_to_train(run.recipe, task.plan).to(device)
         pace_norms(network, task.steps)
         if weights:
             network.load_state_dict(weights)
@@ -132,9 +133,14 @@ def _train_to_end(
         except KeyboardInterrupt:
             raise Interrupted(run.path) from None
 
-    Weights.of(network.eval().state_dict()).save(run.path / runs.WEIGHTS)
+    to_channels_first(Weights.of(network.eval().state_dict()), task.plan).save(run.path / runs.WEIGHTS)
     runs.save_history(run.path, state.history)
-    results = {"status": "diverged", "steps": state.step, "train_seconds": round(state.seconds, 3)}
+    results = {
+        "format": runs.FORMAT,
+        "status": "diverged",
+        "steps": state.step,
+        "train_seconds": round(state.seconds, 3),
+    }
     if finished:
         results |= {"status": "finished", "validation_accuracy": state.history[-1]["validation_accuracy"]}
         results |= task.conclude(network, run.path)

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from inkdigit.analysis.reporting.sections import Section, add_legend, line_style, new_figure
 from inkdigit.datasets.dataset import Split
 from inkdigit.training.devices import CPU, repeatable
-from inkdigit.training.network import ACTIVATIONS, Conv, Dense, build_network
+from inkdigit.training.network import ACTIVATIONS, Conv, Dense, network_to_train
 from inkdigit.training.runs import Run
 from inkdigit.training.tasks.classify import as_input
 
@@ -34,7 +34,7 @@ class LayerProbe:
 def probe(run: Run, split: Split) -> list[LayerProbe]:
     images, labels = as_input(torch.tensor(split.images[:PROBED_IMAGES])), torch.tensor(split.labels[:PROBED_IMAGES])
     with repeatable(CPU, run.record.seed, torch.get_num_threads()):
-        fresh = build_network(run.recipe, run.plan())
+        fresh = network_to_train(run.recipe, run.plan())
         nn.functional.cross_entropy(fresh(images), labels).backward()
     weighted = {name: layer.weight.grad for name, layer in fresh.named_children() if isinstance(layer, Conv | Dense)}
     probes, signal = [], images
