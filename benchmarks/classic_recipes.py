@@ -9,7 +9,18 @@ from pathlib import Path
 
 import inkdigit
 
-CLASSICS = ("softmax", "softmax-long", "one-conv", "two-conv", "two-conv-adam", "deep", "deep-long", "deep-plain")
+CLASSICS = (
+    "softmax",
+    "softmax-long",
+    "one-conv",
+    "two-conv",
+    "two-conv-adam",
+    "deep",
+    "deep-long",
+    "deep-plain",
+    "mlp",
+    "lenet",
+)
 
 
 def main() -> None:

@@ -36,6 +36,8 @@ def test_printed_and_resolved_recipes_load_as_the_same_recipe(name):
         ("deep", "adam", 0.001, 50, 1001, 3_274_634),
         ("deep-long", "adam", 0.0001, 64, 8594, 3_274_634),
         ("deep-plain", "adam", 0.0001, 64, 8594, 3_274_634),
+        ("mlp", "adam", 0.001, 128, 2149, 235_146),
+        ("lenet", "adam", 0.001, 64, 4297, 61_706),
     ],
 )
 def test_classic_recipes_keep_their_tutorials_settings(name, optimiser, rate, batch, steps, parameters):
@@ -85,6 +87,9 @@ def test_settings_reach_one_layer_and_the_augmentation():
         ("softmax", "momentum=0.5", "no effect"),
         ("softmax", "optimiser=muon", "no effect"),
         ("deep", "hold=0.5", "no effect"),
+        ("deep", "gamma=0.5", "schedule=step"),
+        ("deep", "schedule=stepped", "Did you mean 'step'"),
+        ("deep", "early_stopping=3", "Did you mean 'patience'"),
         ("reader", "images=100", "no effect"),
         ("fast", "conv3.kernel=9", "conv3 is impossible: its 9x9 kernel is larger than its 4x4 input"),
         ("fast", "dense1.units=7", "dense1 is impossible"),

@@ -69,11 +69,14 @@ def test_truncated_weights_are_cut_at_two_deviations():
         ("sgd", lambda parameters: torch.optim.SGD(parameters, 0.001)),
         ("momentum", lambda parameters: torch.optim.SGD(parameters, 0.001, momentum=0.9)),
         ("adam", lambda parameters: torch.optim.Adam(parameters, 0.001)),
+        ("adamw", lambda parameters: torch.optim.AdamW(parameters, 0.001)),
+        ("rmsprop", lambda parameters: torch.optim.RMSprop(parameters, 0.001)),
+        ("adagrad", lambda parameters: torch.optim.Adagrad(parameters, 0.001)),
     ],
 )
 def test_optimisers_match_pytorchs(name, reference):
     torch.manual_seed(0)
-    ours, theirs, images = built("two-conv-adam"), built("two-conv-adam"), torch.rand(4, 1, 28, 28)
+    ours, theirs, images = built("two-conv-adam", bias=1), built("two-conv-adam"), torch.rand(4, 1, 28, 28)
     theirs.load_state_dict(ours.state_dict())
     our_optimiser = Optimiser(load_recipe("two-conv-adam", {"optimiser": name}), ours)
     their_optimiser = reference(theirs.parameters())
@@ -96,6 +99,19 @@ def test_muon_evens_out_singular_values(shape):
 def test_the_rate_rises_holds_and_falls():
     recipe = load_recipe("fast", {"rate": 1, "warmup": 0.2, "hold": 0.3})
     assert [rate_at(recipe, step, 10) for step in range(10)] == pytest.approx([0.5, 1, 1, 1, 1, 1, 0.8, 0.6, 0.4, 0.2])
+
+
+@pytest.mark.parametrize(
+    ("settings", "stage"), [({"steps": 12}, 4), ({"steps": 12, "step_size": 5}, 5), ({"epochs": 4, "step_size": 2}, 6)]
+)
+def test_a_stepped_rate_is_pytorchs(settings, stage):
+    recipe = load_recipe("mlp", {"rate": 1, "schedule": "step", "gamma": 0.5, **settings})
+    optimiser = torch.optim.SGD([torch.zeros(1)], 1)
+    schedule = torch.optim.lr_scheduler.StepLR(optimiser, stage, 0.5)
+    for step in range(12):
+        assert [rate_at(recipe, step, 12)] == schedule.get_last_lr()
+        optimiser.step()
+        schedule.step()
 
 
 def test_augmentation_moves_ink_no_further_than_asked():

@@ -15,6 +15,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import inkdigit
 from inkdigit import InkdigitError, Run
 from inkdigit.training import folders
+from inkdigit.training.classifier import RunClassifier
 
 STORED = Path(__file__).parents[1] / "stored"
 # Dropout, augmentation, batch norm, Muon and revisiting hard images: everything that has state.
@@ -46,7 +47,14 @@ def unbroken(tmp_path_factory):
 
 def test_fast_learns_mnist(fast_run):
     assert fast_run.test_accuracy > 0.988
-    assert fast_run.history()[-1]["validation_accuracy"] == fast_run.record.validation_accuracy
+
+
+def test_a_curves_last_point_scores_the_images_that_the_others_do_and_the_record_scores_all(fast_run):
+    validation = inkdigit.load_mnist().validation
+    is_right = RunClassifier(fast_run).log_probabilities(validation.images).argmax(1) == validation.labels
+    assert fast_run.record.curve_images == 1000
+    assert fast_run.history()[-1]["validation_accuracy"] == is_right[:1000].mean()
+    assert fast_run.record.validation_accuracy == is_right.mean()
 
 
 def test_the_seed_decides_the_weights_and_the_callers_random_numbers_are_left_alone(unbroken):
@@ -159,7 +167,7 @@ def test_tensorboard_reads_curves_parameters_and_the_graph(fast_run):
     read = events(fast_run.path)
     for tag in ("loss/train", "accuracy/train", "loss/validation", "accuracy/validation", "learning_rate"):
         assert len(read.Scalars(tag)) >= 5
-    assert read.Scalars("accuracy/validation")[-1].value == pytest.approx(fast_run.record.validation_accuracy)
+    assert read.Scalars("accuracy/validation")[-1].value == pytest.approx(fast_run.history()[-1]["validation_accuracy"])
     for name, parameter in fast_run.network().state_dict().items():
         if name.endswith(("weight", "bias")):
             tag = name.replace(".", "/")

@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from threading import Thread
 from typing import TYPE_CHECKING, Annotated
@@ -34,6 +35,9 @@ def train(
     fonts: Annotated[
         list[Path] | None, typer.Option(help="For reader and finder: a font, or a folder of them.")
     ] = None,
+    log_every: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Print the step, loss and accuracy every N steps.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Train a network, by default the standard recipe on MNIST."""
@@ -57,7 +61,9 @@ def train(
                 start_from=start_from,
                 glyphs=glyphs or (),
                 fonts=fonts or (),
-                on_progress=show,
+                log_every=log_every,
+                on_log=partial(print, file=sys.stderr if as_json else sys.stdout, flush=True),
+                on_progress=(lambda _: None) if log_every else show,
                 on_note=print_note,
             )
     except Interrupted as stop:
@@ -72,6 +78,8 @@ def train(
 def _print_summary(run: "inkdigit.Run") -> None:
     record, path = run.record, quoted(run.path)
     print(f"Trained {record.recipe} ({record.parameters:,} parameters) in {record.train_seconds:.1f} s into {run.path}")
+    if record.best_step:
+        print(f"Early stopping kept the weights of step {record.best_step:,}, the best validated of {record.steps:,}.")
     if run.recipe.task != "classify":
         print(f"Accuracy on made-up pictures: {record.validation_accuracy:.2%}")
         if record.test_accuracy is not None:

@@ -7,7 +7,7 @@ from pydantic_core import ErrorDetails
 
 from inkdigit.errors import InkdigitError, suggest
 from inkdigit.recipes.layers import LAYER_TYPES, ActivationName, Initialisation, layer_names
-from inkdigit.recipes.recipe import Augmentation, OptimiserName, Recipe
+from inkdigit.recipes.recipe import Augmentation, OptimiserName, Recipe, ScheduleName
 
 # Other libraries' names for our keys, where spelling alone would not lead to them.
 FOREIGN_KEYS = {
@@ -18,12 +18,15 @@ FOREIGN_KEYS = {
     "init": "weights",
     "filters": "channels",
     "keep_prob": "dropout",
+    "early_stopping": "patience",
+    "early_stop": "patience",
 }
 CHOICES = {
     "activation": ActivationName,
     "function": ActivationName,
     "weights": Initialisation,
     "optimiser": OptimiserName,
+    "schedule": ScheduleName,
 }
 
 
@@ -54,8 +57,8 @@ def _explain(error: ErrorDetails, table: dict[str, Any]) -> str:
         return f"{error['msg'].removeprefix('Value error, ')}."
 
     key, value = str(location[0]), error["input"]
-    if key in ("seed", "device", "out"):
-        return f"{key} is no part of a recipe. Use --{key}."
+    if key in ("seed", "device", "out", "network", "log_every"):
+        return f"{key} is no part of a recipe. Use --{key.replace('_', '-')}."
     if key == "augment":
         return "augment is a table of limits, such as augment.rotate=10."
     if error["type"] == "extra_forbidden":

@@ -1,9 +1,10 @@
 """A recipe: everything that decides how a network is built and trained."""
 
 import math
+import re
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from inkdigit.recipes.layers import (
     Activation,
@@ -21,12 +22,23 @@ from inkdigit.recipes.layers import (
 )
 
 TaskName = Literal["classify", "read", "find"]
-OptimiserName = Literal["sgd", "momentum", "adam", "muon"]
+OptimiserName = Literal["sgd", "momentum", "adam", "adamw", "rmsprop", "adagrad", "muon"]
+ScheduleName = Literal["constant", "linear", "cosine", "step"]
 Positive = Annotated[float, Field(gt=0, le=1e9)]
 Part = Annotated[float, Field(gt=0, le=1)]
 Count = Annotated[int, Field(ge=1, le=10**9)]
 
-SUITABLE_RATE: dict[OptimiserName, float] = {"sgd": 0.05, "momentum": 0.01, "adam": 0.001, "muon": 0.03}
+SUITABLE_RATE: dict[OptimiserName, float] = {
+    "sgd": 0.05,
+    "momentum": 0.01,
+    "adam": 0.001,
+    "adamw": 0.001,
+    "rmsprop": 0.001,
+    "adagrad": 0.01,
+    "muon": 0.03,
+}
+ADAMW_DECAY = 0.01
+USUAL_STAGES = 3  # of a stepped schedule
 
 
 class Augmentation(Table):
@@ -54,7 +66,9 @@ class Recipe(Table):
     rate: Positive | None = None
     momentum: Share = 0.9
     weight_decay: Share = 0
-    schedule: Literal["constant", "linear", "cosine"] = "constant"
+    schedule: ScheduleName = "constant"
+    step_size: Count | None = None  # in epochs, or in steps if the length is
+    gamma: Annotated[float, Field(gt=0, lt=1)] = 0.1
     warmup: Share = 0
     hold: Share = 0
     batch: Annotated[int, Field(ge=1, le=65_536)] = 64
@@ -66,6 +80,19 @@ class Recipe(Table):
     label_smoothing: Share = 0
     layers: Annotated[list[Layer], Field(min_length=1, max_length=300)]
     augment: Augmentation = Augmentation()
+    patience: Count | None = None  # validations
+    freeze: list[str] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_adamws_decay(cls, table: dict[str, object]) -> dict[str, object]:
+        return {"weight_decay": ADAMW_DECAY, **table} if table.get("optimiser") == "adamw" else table
+
+    @field_validator("freeze", mode="before")
+    @classmethod
+    def _as_names(cls, value: object) -> object:
+        """`--set` gives conv1,conv2 as one text, and the names in an nn.Sequential as numbers."""
+        return None if value in (None, "none") else re.findall(r"[^\s,'\"()\[\]]+", str(value)) or None
 
     @property
     def peak_rate(self) -> float:
@@ -79,6 +106,10 @@ class Recipe(Table):
         """How many updates training on that many images takes."""
         return self.steps or math.ceil((self.epochs or 0) * images / self.batch)
 
+    def stage_steps(self, steps: int) -> float:
+        """For how many of the run's `steps` a stepped schedule keeps each rate."""
+        return steps * self.step_size / (self.epochs or steps) if self.step_size else steps / USUAL_STAGES
+
     def idle_settings(self) -> dict[str, str]:
         """The settings that would change nothing in this recipe, each with the reason."""
         idle = {}
@@ -90,8 +121,14 @@ class Recipe(Table):
             idle["weights"] = "every layer names its own"
         if self.optimiser == "sgd":
             idle["momentum"] = "plain SGD has none; use optimiser=momentum"
+        if self.optimiser in ("rmsprop", "adagrad"):
+            idle["momentum"] = f"{self.optimiser} has none"
         if self.schedule == "constant":
             idle["hold"] = "a constant schedule never falls"
+        if self.schedule == "step":
+            idle["hold"] = "step_size says when a stepped schedule falls"
+        else:
+            idle |= dict.fromkeys(("step_size", "gamma"), "it goes with schedule=step")
         if self.task != "classify":
             reason = "this task makes up new pictures for every step"
             idle |= dict.fromkeys(("epochs", "images", "size", "revisit", "augment", "label_smoothing"), reason)
@@ -106,6 +143,9 @@ class Recipe(Table):
                 raise ValueError(f"{key} would have no effect: {reason}")
         if self.warmup + self.hold >= 1:
             raise ValueError("warmup and hold are shares of the steps, and must add up to less than 1")
+        if self.step_size and self.step_size >= (length := self.steps or self.epochs or 0):
+            unit = "steps" if self.steps else "epochs"
+            raise ValueError(f"step_size would have no effect: it counts {unit}, and training ends after {length:g}")
         has_share = "dropout" in self.model_fields_set
         if not has_share and any(isinstance(x, Dropout) and x.share is None for x in self.layers):
             raise ValueError("a dropout layer needs the share to drop: its own share, or the recipe's dropout")

@@ -13,7 +13,12 @@ from inkdigit.recipes.layers import layer_names
 from inkdigit.recipes.recipe import Recipe
 
 # Setting the key drops the recipe's value for these.
-REPLACES = {"steps": ("epochs",), "epochs": ("steps",), "optimiser": ("rate", "momentum")}
+REPLACES = {
+    "steps": ("epochs",),
+    "epochs": ("steps",),
+    "optimiser": ("rate", "momentum"),
+    "schedule": ("step_size", "gamma"),
+}
 # Setting the key reaches every layer, also those that name their own value.
 LAYER_KEYS = {"activation": "function", "dropout": "share", "weights": "weights"}
 
@@ -59,8 +64,12 @@ def apply_settings(recipe: Recipe, settings: Mapping[str, object], source: str) 
         if key in LAYER_KEYS:
             for layer in table["layers"]:
                 layer.pop(LAYER_KEYS[key], None)
-    if settings.get("schedule") == "constant":
+    if settings.get("schedule") in ("constant", "step"):
         table.pop("hold", None)
+    if (recipe.optimiser == "adamw") != (settings.get("optimiser", recipe.optimiser) == "adamw"):
+        table.pop("weight_decay", None)
+    if ("steps" if recipe.epochs else "epochs") in settings:
+        table.pop("step_size", None)  # it counted the other unit
     if "dropout" in settings and not any(layer["type"] == "dropout" for layer in table["layers"]):
         table["layers"].insert(-1, {"type": "dropout"})
     if isinstance(settings.get("layers"), list):  # first, so that other settings can name the new layers

@@ -9,16 +9,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from torch import Tensor, nn
+from torch import Tensor
 
 from inkdigit.recipes.recipe import Recipe
 from inkdigit.training.board import Board
+from inkdigit.training.cadence import Cadence
 from inkdigit.training.checkpoints import TrainingState
+from inkdigit.training.freezing import evaluating
 from inkdigit.training.optimisers import rate_at
-from inkdigit.training.tasks.task import Task
+from inkdigit.training.runs import best_row, validated_rows
+from inkdigit.training.step_log import StepLog
+from inkdigit.training.tasks.task import Score, Task
 
 CHECKPOINT_SECONDS = 10
-HISTORY_ROWS = 100
 TENSORBOARD_TAGS = {
     "rate": "learning_rate",
     "train_loss": "loss/train",
@@ -38,71 +41,92 @@ class Progress:
     accuracy: float
 
 
+@dataclass
 class Loop:
-    def __init__(self, task: Task, recipe: Recipe, state: TrainingState, board: Board, checkpoint: Path) -> None:
-        self.task, self.recipe, self.state, self.board, self.checkpoint = task, recipe, state, board, checkpoint
-        self._log_every = math.ceil(task.steps / HISTORY_ROWS)
-        # A short run validates less often and on fewer examples, so that its curve costs a few percent of its time.
-        examples = task.steps * recipe.batch
-        checks = min(max(examples // 20_000, 5), 25)
-        self._validate_every = self._log_every * math.ceil(task.steps / self._log_every / checks)
-        self._validation_size = max(examples // checks // 10, 1_000)
-        self._last_good = _copy_weights(state.network)
+    task: Task
+    recipe: Recipe
+    cadence: Cadence
+    state: TrainingState
+    board: Board
+    checkpoint: Path
+    on_progress: Callable[[Progress], None]
+    log: StepLog | None
 
-    def run(self, started: float, on_progress: Callable[[Progress], None]) -> bool:
+    def run(self, started: float) -> bool:
         """Train to the end and return True, or on divergence go back to the last good weights and return False."""
         state, origin, saved = self.state, started - self.state.seconds, time.perf_counter()
+        steps, is_done = self.task.steps, False
         if state.step == 0:
             self.board.add_parameters(0, state.network)
         with _deferred_interrupt() as interrupted:
-            while state.step < self.task.steps:
+            while not is_done:
                 loss, accuracy = self.task.learn(state.replicas, state.step)
-                state.optimiser.step(rate_at(self.recipe, state.step, self.task.steps))
+                state.optimiser.step(rate_at(self.recipe, state.step, steps))
                 state.totals[0].add_(loss)
                 state.totals[1].add_(accuracy)
                 state.step += 1
+                if self.log:
+                    self.log.add_step(state.step, steps, loss, accuracy)
 
-                is_last = state.step == self.task.steps
                 must_save = interrupted.is_set() or time.perf_counter() - saved > CHECKPOINT_SECONDS
-                is_logged = is_last or state.step % self._log_every == 0
-                if not (must_save or is_logged):
+                has_row = self.cadence.has_row(state.step)
+                if not (must_save or has_row):
                     continue
                 totals = state.totals.tolist()  # waits for a GPU, so the clock is read after it
                 state.seconds = time.perf_counter() - origin
-                if not math.isfinite(totals[0]) or (is_logged and not self._log(totals, on_progress)):
-                    state.network.load_state_dict(self._last_good)
+                if not math.isfinite(totals[0]) or (has_row and not self._add_row(totals)):
+                    state.network.load_state_dict(state.kept)
                     return False
-                if must_save and not is_last:
+                is_done = state.step == steps or self._has_lost_patience()
+                if must_save and not is_done:
                     state.save(self.checkpoint)
                     saved = time.perf_counter()
                     if interrupted.is_set():
                         raise KeyboardInterrupt
+        if state.keeps_best:
+            state.network.load_state_dict(state.kept)
         return True
 
-    def _log(self, totals: list[float], on_progress: Callable[[Progress], None]) -> bool:
-        """Add a row to the history. False if validation shows that the weights have blown up."""
+    def _add_row(self, totals: list[float]) -> bool:
+        """False if validation shows that the weights have blown up."""
         state, steps = self.state, self.task.steps
         count = state.step - (state.history[-1]["step"] if state.history else 0)
         loss, accuracy = (total / count for total in totals)
         state.totals.zero_()
         row = {"rate": rate_at(self.recipe, state.step - 1, steps), "train_loss": loss, "train_accuracy": accuracy}
-        if state.step == steps or state.step % self._validate_every == 0:
-            state.network.eval()
-            score = self.task.validate(state.replicas, None if state.step == steps else self._validation_size)
-            weights = _copy_weights(state.network.train())
-            if not (math.isfinite(score.loss) and all(tensor.isfinite().all() for tensor in weights.values())):
+        if is_validated := self.cadence.validates(state.step):
+            if not (score := self._validate()):
                 return False
-            self._last_good = weights
             row |= {"validation_loss": score.loss, "validation_accuracy": score.accuracy}
-            self.board.add_parameters(state.step, state.network)
         self.board.add_scalars(state.step, {TENSORBOARD_TAGS[key]: value for key, value in row.items()})
         state.history.append({"step": state.step, "seconds": round(state.seconds, 3), **row})
-        on_progress(Progress(state.step, steps, loss, accuracy))
+        if is_validated and (not state.keeps_best or best_row(state.history) is state.history[-1]):
+            state.keep_weights()
+        self.on_progress(Progress(state.step, steps, loss, accuracy))
         return True
 
+    def _validate(self) -> Score | None:
+        state = self.state
+        with evaluating(state.network):
+            score = self.task.validate(state.replicas, self.cadence.curve_images)
+        # A buffer such as a mask may hold infinities from the start.
+        tensors = state.network.state_dict().items()
+        if not math.isfinite(score.loss) or any(_is_finite(state.kept[k]) for k, x in tensors if not _is_finite(x)):
+            return None
+        self.board.add_parameters(state.step, state.network)
+        if self.log and (epoch := self.cadence.epoch_ending_at(state.step)):
+            self.log.add_epoch(epoch, score)
+        return score
 
-def _copy_weights(network: nn.Module) -> dict[str, Tensor]:
-    return {name: tensor.clone() for name, tensor in network.state_dict().items()}
+    def _has_lost_patience(self) -> bool:
+        if not (self.recipe.patience and self.cadence.validates(self.state.step)):
+            return False
+        best = best_row(self.state.history)["step"]
+        return sum(row["step"] > best for row in validated_rows(self.state.history)) >= self.recipe.patience
+
+
+def _is_finite(tensor: Tensor) -> bool:
+    return bool(tensor.isfinite().all())
 
 
 @contextmanager

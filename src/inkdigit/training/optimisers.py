@@ -1,6 +1,6 @@
-"""SGD, momentum, Adam and Muon.
+"""SGD, momentum, Adam, AdamW, RMSprop, Adagrad and Muon, and the schedules of their rate.
 
-These call PyTorch's fused update functions directly: its optimiser classes import the compiler, which takes longer
+These call PyTorch's update functions directly: its optimiser classes import the compiler, which takes longer
 than a whole fast run.
 """
 
@@ -9,7 +9,9 @@ from collections.abc import Callable, Iterable, Sequence
 
 import torch
 from torch import Tensor, nn
+from torch.optim.adagrad import adagrad
 from torch.optim.adam import adam
+from torch.optim.rmsprop import rmsprop
 from torch.optim.sgd import sgd
 
 from inkdigit.recipes.recipe import Recipe
@@ -29,13 +31,16 @@ class Optimiser:
         self.state: dict[str, Tensor] = {}
         named = dict(network.named_parameters())
         hidden = [name for name, p in named.items() if p.ndim > 1][:-1] if recipe.optimiser == "muon" else []
+        named = {name: p for name, p in named.items() if p.requires_grad}
+        hidden = [name for name in hidden if name in named]
         hidden.sort(key=lambda name: -named[name].numel())  # so that dealing them out to cores shares the work evenly
         by_muon = {name: named.pop(name) for name in hidden}
         self._hidden, self._rest = list(by_muon.values()), list(named.values())
-        self._matrices = [p for p in self._hidden + self._rest if p.ndim > 1]
+        # As in PyTorch, AdamW also shrinks the biases and norms.
+        self._decaying = [p for p in self._hidden + self._rest if p.ndim > 1 or recipe.optimiser == "adamw"]
         self._hidden_means = self._slots("mean", by_muon)
-        self._means = self._slots("mean", named) if recipe.optimiser != "sgd" else []
-        if recipe.optimiser in ("adam", "muon"):
+        self._means = self._slots("mean", named) if "momentum" not in recipe.idle_settings() else []
+        if recipe.optimiser not in ("sgd", "momentum"):
             self._squares = self._slots("square", named)
             self._counts = self._slots("count", {name: p.new_zeros(()) for name, p in named.items()})
 
@@ -48,15 +53,25 @@ class Optimiser:
     def step(self, rate: float) -> None:
         """Apply the gradients and clear them."""
         if self.recipe.weight_decay:
-            for matrix in self._matrices:
-                matrix.mul_(1 - rate * self.recipe.weight_decay)
+            for parameter in self._decaying:
+                parameter.mul_(1 - rate * self.recipe.weight_decay)
         match self.recipe.optimiser:
             case "sgd":
                 self._sgd(rate, momentum=0)
             case "momentum":
                 self._sgd(rate, self.recipe.momentum)
-            case "adam":
+            case "adam" | "adamw":
                 self._adam(rate, memory=0.999)
+            case "rmsprop":
+                rmsprop(
+                    list(self._rest), _gradients(self._rest), self._squares, [], [], self._counts, foreach=False,
+                    lr=rate, alpha=0.99, eps=1e-8, weight_decay=0, momentum=0, centered=False,
+                )  # fmt: skip
+            case "adagrad":
+                adagrad(
+                    list(self._rest), _gradients(self._rest), self._squares, self._counts, foreach=False,
+                    lr=rate, eps=1e-10, weight_decay=0, lr_decay=0, maximize=False,
+                )  # fmt: skip
             case "muon":
                 self._muon(rate)
                 self._adam(rate * ADAM_SHARE_BESIDE_MUON, memory=0.95)
@@ -105,6 +120,8 @@ def rate_at(recipe: Recipe, step: int, steps: int) -> float:
     warmup = recipe.warmup * steps
     if step + 1 < warmup:
         return recipe.peak_rate * (step + 1) / warmup
+    if recipe.schedule == "step":
+        return recipe.peak_rate * recipe.gamma ** int(step // recipe.stage_steps(steps))
     left = min(1.0, (steps - step) / (steps - warmup - recipe.hold * steps))
     shares = {"constant": 1, "linear": left, "cosine": math.sin(left * math.pi / 2) ** 2}
     return recipe.peak_rate * shares[recipe.schedule]
@@ -115,5 +132,5 @@ def _gradients(parameters: list[nn.Parameter]) -> list[Tensor]:
 
 
 def _as_matrix(weight: Tensor) -> Tensor:
-    """A view with one row for each output. Filters are channels-last, so this copies nothing."""
-    return weight.permute(0, 2, 3, 1).view(len(weight), -1) if weight.ndim == 4 else weight
+    """A view with one row for each output. The filters of a recipe's layers are channels-last."""
+    return (weight if weight.is_contiguous() else weight.movedim(1, -1)).view(len(weight), -1)

@@ -27,10 +27,10 @@ Result = TypeVar("Result")
 class Replicas:
     def __init__(self, network: nn.Module, count: int, pool: ThreadPoolExecutor) -> None:
         self.network, self.count, self._pool = network, count, pool
-        self._parameters = list(network.parameters())
+        self._parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
         self._copies = [
             network,
-            *(copy.deepcopy(network, {id(p): p for p in self._parameters}) for _ in range(count - 1)),
+            *(copy.deepcopy(network, {id(p): p for p in network.parameters()}) for _ in range(count - 1)),
         ]
         self._statistics = [[x for x in each.buffers() if x.is_floating_point()] for each in self._copies]
 

@@ -2,6 +2,7 @@
 
 import csv
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -26,7 +27,16 @@ if TYPE_CHECKING:
 FORMAT = 2
 RECORD, RECIPE, HISTORY = "run.json", "recipe.toml", "history.csv"
 WEIGHTS, CHECKPOINT = "weights.safetensors", "checkpoint.safetensors"
-HISTORY_COLUMNS = ("step", "seconds", "rate", "train_loss", "train_accuracy", "validation_loss", "validation_accuracy")
+HISTORY_COLUMNS = (
+    "step",
+    "epoch",
+    "seconds",
+    "rate",
+    "train_loss",
+    "train_accuracy",
+    "validation_loss",
+    "validation_accuracy",
+)
 
 History = list[dict[str, float]]
 
@@ -51,6 +61,9 @@ class RunRecord(BaseModel):
     fill: Annotated[float, Field(gt=0, le=1)] | None = MNIST_FILL
     started_from: str | None = None
     steps: int = 0
+    best_step: int | None = None  # whose weights early stopping kept
+    train_images: int | None = None
+    curve_images: int | None = None  # that each validation in the history scored
     train_seconds: float = 0
     validation_accuracy: float | None = None
     test_accuracy: float | None = None
@@ -134,6 +147,16 @@ class Run:
         return network_with(self.weights(), self.recipe, self.plan()).eval()
 
 
-def save_history(folder: Path, history: History) -> None:
-    rows = ([f"{row[key]:.10g}" if key in row else None for key in HISTORY_COLUMNS] for row in history)
+def validated_rows(history: History) -> History:
+    return [row for row in history if "validation_accuracy" in row]
+
+
+def best_row(history: History) -> dict[str, float]:
+    """The one with the highest validation accuracy; of equals, the first."""
+    return max(validated_rows(history), key=lambda row: row["validation_accuracy"])
+
+
+def save_history(folder: Path, history: History, epochs_after: Callable[[int], float | None]) -> None:
+    whole = ({**row, "epoch": epochs_after(int(row["step"]))} for row in history)
+    rows = ([None if row.get(key) is None else f"{row[key]:.10g}" for key in HISTORY_COLUMNS] for row in whole)
     write_whole(folder / HISTORY, csv_text([HISTORY_COLUMNS, *rows]).encode())

@@ -26,8 +26,9 @@ class ClassifyTask:
     def __init__(self, recipe: Recipe, dataset: Dataset, seed: int, device: torch.device) -> None:
         if recipe.images and recipe.images > len(dataset.train):
             raise InkdigitError(f"images is {recipe.images:,}, but there are {len(dataset.train):,} to train on.")
-        self._recipe, self._dataset, self._device = recipe, dataset, device
+        self._recipe, self.dataset, self._device = recipe, dataset, device
         train = dataset.train[: recipe.images]
+        self.train_images = len(train)
         self._images = torch.tensor(train.images, device=device)
         self._labels = torch.tensor(train.labels, device=device)
         self._order = ImageOrder(len(train), recipe.revisit, seed, device)
@@ -60,16 +61,20 @@ class ClassifyTask:
         return loss, (logits.argmax(1) == labels).float().mean()
 
     def validate(self, replicas: Replicas, at_most: int | None = None) -> Score:
-        split = self._dataset.validation[:at_most]
+        split = self.dataset.validation[:at_most]
         parts = [images for images in np.array_split(split.images, replicas.count) if len(images)]
         logits = replicas.map(lambda images: logits_for(replicas.network, images, self._device), parts)
         return _score(torch.cat(logits), torch.tensor(split.labels))
 
     def conclude(self, network: nn.Module, folder: Path) -> dict[str, float]:
-        figures = {"test_accuracy": _score(*self._logits_and_labels(network, self._dataset.test)).accuracy}
+        logits, labels = self._logits_and_labels(network, self.dataset.validation)
+        figures = {
+            "validation_accuracy": _score(logits, labels).accuracy,  # the curve may have scored only some
+            "test_accuracy": _score(*self._logits_and_labels(network, self.dataset.test)).accuracy,
+        }
         if self._recipe.label_smoothing:
             # Smoothing teaches a network to say 90% where it is right 99.9% of the time; scaling mends that.
-            logits, labels = self._logits_and_labels(network, self._dataset.validation[:CALIBRATION_IMAGES])
+            logits, labels = logits[:CALIBRATION_IMAGES], labels[:CALIBRATION_IMAGES]
             figures["temperature"] = min(TEMPERATURES, key=lambda value: _score(logits / value, labels).loss)
         return figures
 
