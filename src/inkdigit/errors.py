@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from difflib import get_close_matches
 
 EXTRAS = {
-    "train": "jinja2 loky matplotlib onnx polars pooch psutil pydantic requests safetensors scipy tensorboard "
-    "tomlkit torch",
+    "train": "jinja2 loky matplotlib onnx onnxscript polars pooch psutil pydantic requests safetensors scipy "
+    "tensorboard tomlkit torch",
     "serve": "anyio fastapi python_multipart starlette uvicorn",
     "cluster": "dask distributed",
 }

@@ -9,6 +9,7 @@ from inkdigit.recipes.library import load_recipe, recipe_names
 from inkdigit.recipes.plan import plan_layers
 from inkdigit.recipes.recipe import Augmentation
 from inkdigit.recipes.shapes import plan_for_task
+from inkdigit.recipes.summary import summarise
 from inkdigit.training.augmentation import distort, draw_distortions
 from inkdigit.training.network import build_network
 from inkdigit.training.optimisers import Optimiser, orthogonalise, rate_at
@@ -22,7 +23,10 @@ def built(name, **settings):
 @pytest.mark.parametrize("name", recipe_names())
 def test_the_plan_counts_the_parameters_that_are_built(name):
     planned = sum(layer.parameters for layer in plan_for_task(load_recipe(name)))
-    assert sum(parameter.numel() for parameter in built(name).parameters()) == planned
+    shapes = {key: parameter.shape for key, parameter in built(name).named_parameters()}
+    assert sum(shape.numel() for shape in shapes.values()) == planned
+    layers = summarise(recipe := load_recipe(name), plan_for_task(recipe))
+    assert {key: shape for layer in layers for key, shape in layer.tensors.items()} == shapes
 
 
 SIZES = st.integers(1, 7) | st.lists(st.integers(1, 7), min_size=2, max_size=2)

@@ -175,7 +175,11 @@ def test_tensorboard_reads_curves_parameters_and_the_graph(fast_run):
             logged = [read.Scalars(f"{tag}/{key}")[-1].value for key in ("mean", "deviation", "minimum", "maximum")]
             actual = [parameter.mean(), parameter.std(correction=0), parameter.min(), parameter.max()]
             assert logged == pytest.approx([value.item() for value in actual], abs=1e-5)
-    assert {"conv1", "pool1", "dense1"} <= {node.name for node in read.Graph().node}
+    inputs = {node.name: [*node.input] for node in read.Graph().node}
+    assert inputs["dense1/dense"] == ["activation3/activation", "dense1/weights/values", "dense1/biases/values"]
+    assert inputs["loss/cross_entropy"] == ["dense1/dense", "input/labels"]
+    assert {"optimiser/gradients", "conv1/weights/values"} <= {*inputs["optimiser/muon"]}
+    assert {"accuracy/mean", *(name for each in inputs.values() for name in each)} <= inputs.keys()
 
 
 def test_a_stored_run_of_format_1_opens_whole():

@@ -43,7 +43,9 @@ def export(run: RunSources, out: str | os.PathLike[str]) -> float:
 
     images = np.array([resized(x, width, height) for x in mnist.load_mnist_test().images[:CHECKED_IMAGES]], np.uint8)
     exported = np.exp(ExportedClassifier(path, content).log_probabilities(images))
-    own = np.mean([np.exp(member.on_pytorch(images, CPU)) for member in members], 0)
+    # A user's own network was held against PyTorch when it was stored.
+    scores = [x.log_probabilities(images) if x.run.record.network else x.on_pytorch(images, CPU) for x in members]
+    own = np.exp(scores).mean(0)
     if not (gap := float(np.abs(exported - own).max())) < TOLERANCE:
         raise InkdigitError(
             f"The exported model's probabilities differ from the run's by {gap:.2g}; it was not written."

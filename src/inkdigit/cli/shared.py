@@ -24,6 +24,9 @@ DeviceOption = Annotated[str, typer.Option(help="auto (an NVIDIA GPU if there is
 SettingsOption = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change the recipe, as in activation=tanh.")
 ]
+NetworkOption = Annotated[
+    str | None, typer.Option(metavar="FILE.py:Name", help="Your own PyTorch module, in place of the recipe's layers.")
+]
 ModelOption = Annotated[list[Path] | None, typer.Option(metavar="RUN", help="A reader or finder that you trained.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 

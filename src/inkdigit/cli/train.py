@@ -13,7 +13,7 @@ import typer
 
 import inkdigit
 from inkdigit.cli.progress import progress_bar
-from inkdigit.cli.shared import DataOption, DeviceOption, JsonOption, SettingsOption, print_note
+from inkdigit.cli.shared import DataOption, DeviceOption, JsonOption, NetworkOption, SettingsOption, print_note
 from inkdigit.machine import quoted
 
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 def train(
     recipe: Annotated[str | None, typer.Argument(help="A name from `inkdigit recipes`, or a TOML file.")] = None,
+    network: NetworkOption = None,
     data: DataOption = None,
     out: Annotated[Path | None, typer.Option(metavar="RUN", help="A new folder. [default: runs/RECIPE]")] = None,
     seed: Annotated[int | None, typer.Option(help="Decides every random choice. [default: 0]")] = None,
@@ -46,12 +47,13 @@ def train(
     changes = parse_settings(settings or [])
     if data in (None, "mnist"):
         Thread(target=inkdigit.load_mnist).start()  # unzips on another core while PyTorch loads
-    from inkdigit.training.trainer import Interrupted
+    from inkdigit.training.session import Interrupted
 
     try:
         with _progress_bar() as show:
             run = inkdigit.train(
                 recipe,
+                network=network,
                 data=data,
                 out=out,
                 seed=seed,
@@ -67,7 +69,7 @@ def train(
                 on_note=print_note,
             )
     except Interrupted as stop:
-        print(f"Stopped. Continue with: inkdigit train --resume --out {quoted(stop.path)}", file=sys.stderr)
+        print(f"Stopped. Continue with: {stop.run.resume_command()}", file=sys.stderr)
         raise typer.Exit(130) from None
     if as_json:
         print(json.dumps({"run": str(run.path), **run.record.model_dump()}))
@@ -77,7 +79,7 @@ def train(
 
 def _print_summary(run: "inkdigit.Run") -> None:
     record, path = run.record, quoted(run.path)
-    print(f"Trained {record.recipe} ({record.parameters:,} parameters) in {record.train_seconds:.1f} s into {run.path}")
+    print(f"Trained {record.name} ({record.parameters:,} parameters) in {record.train_seconds:.1f} s into {run.path}")
     if record.best_step:
         print(f"Early stopping kept the weights of step {record.best_step:,}, the best validated of {record.steps:,}.")
     if run.recipe.task != "classify":

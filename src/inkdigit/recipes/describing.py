@@ -4,6 +4,7 @@ from inkdigit.recipes.library import RecipeSource, load_recipe, recipe_names, re
 from inkdigit.recipes.shapes import plan_for_task
 from inkdigit.recipes.study import FOLDER as STUDIES
 from inkdigit.recipes.study import study_names
+from inkdigit.recipes.summary import shape_text
 
 
 def list_recipes() -> dict[str, str]:
@@ -16,12 +17,8 @@ def describe_recipe(source: RecipeSource) -> str:
     if source in study_names():
         return recipe_text(STUDIES / f"{source}.toml")
     plan = plan_for_task(load_recipe(source))
-    rows = [("layer", "output", "parameters"), ("input", _shape(plan[0].input), "")]
-    rows += [(layer.name, _shape(layer.output), f"{layer.parameters:,}") for layer in plan]
+    rows = [("layer", "output", "parameters"), ("input", shape_text(plan[0].input), "")]
+    rows += [(layer.name, shape_text(layer.output), f"{layer.parameters:,}") for layer in plan]
     rows.append(("total", "", f"{sum(layer.parameters for layer in plan):,}"))
     table = "".join(f"# {name:14}{shape:>16}{count:>13}".rstrip() + "\n" for name, shape, count in rows)
     return f"{recipe_text(source).rstrip()}\n\n{table}"
-
-
-def _shape(shape: tuple[int, ...]) -> str:
-    return " x ".join(map(str, shape))

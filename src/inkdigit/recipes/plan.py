@@ -1,11 +1,16 @@
 """A recipe's layers laid out for one input size: names, shapes and parameter counts."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from inkdigit.errors import InkdigitError
 from inkdigit.recipes.layers import BatchNorm, Conv, Dense, Layer, Pool, Shape, layer_names
 from inkdigit.recipes.recipe import Recipe
+
+if TYPE_CHECKING:
+    from inkdigit.recipes.summary import LayerSummary
 
 MAX_PARAMETERS = 200_000_000
 MAX_BATCH_VALUES = 2_000_000_000  # the layers' outputs for one batch, which training keeps in memory
@@ -26,6 +31,7 @@ class PlannedLayer:
 
 def plan_layers(recipe: Recipe, shape: Shape, outputs: int) -> list[PlannedLayer]:
     """Follow `shape` through the layers to a last one with `outputs` values. An impossible layer is named."""
+    check_has_layers(recipe)
     plan = []
     names = layer_names([layer.type for layer in recipe.layers])
     for index, (name, layer) in enumerate(zip(names, recipe.layers, strict=True)):
@@ -43,7 +49,12 @@ def plan_layers(recipe: Recipe, shape: Shape, outputs: int) -> list[PlannedLayer
     return plan
 
 
-def products_per_image(plan: list[PlannedLayer]) -> int:
+def check_has_layers(recipe: Recipe) -> None:
+    if not recipe.layers:
+        raise InkdigitError("The recipe has no layers. Add some, or name your own network: --network FILE.py:Name.")
+
+
+def products_per_image(plan: Sequence["PlannedLayer | LayerSummary"]) -> int:
     """A guess at the work of one forward pass. Each value that a layer writes counts as twenty products."""
     return sum(layer.parameters * math.prod(layer.output[1:]) + 20 * math.prod(layer.output) for layer in plan)
 

@@ -37,6 +37,7 @@ SUITABLE_RATE: dict[OptimiserName, float] = {
     "adagrad": 0.01,
     "muon": 0.03,
 }
+LAYER_SETTINGS = ("activation", "dropout", "weights", "bias")
 ADAMW_DECAY = 0.01
 USUAL_STAGES = 3  # of a stepped schedule
 
@@ -78,7 +79,7 @@ class Recipe(Table):
     size: Window | None = None
     revisit: Part = 1
     label_smoothing: Share = 0
-    layers: Annotated[list[Layer], Field(min_length=1, max_length=300)]
+    layers: Annotated[list[Layer], Field(max_length=300)] = Field(default=[])  # none for a user's own network
     augment: Augmentation = Augmentation()
     patience: Count | None = None  # validations
     freeze: list[str] | None = None
@@ -119,6 +120,8 @@ class Recipe(Table):
             idle["dropout"] = "no dropout layer uses it"
         if not any(isinstance(x, Residual) or (isinstance(x, Conv | Dense) and not x.weights) for x in self.layers):
             idle["weights"] = "every layer names its own"
+        if not self.layers:
+            idle |= dict.fromkeys(LAYER_SETTINGS, "a network of your own decides that in its code")
         if self.optimiser == "sgd":
             idle["momentum"] = "plain SGD has none; use optimiser=momentum"
         if self.optimiser in ("rmsprop", "adagrad"):
@@ -149,7 +152,8 @@ class Recipe(Table):
         has_share = "dropout" in self.model_fields_set
         if not has_share and any(isinstance(x, Dropout) and x.share is None for x in self.layers):
             raise ValueError("a dropout layer needs the share to drop: its own share, or the recipe's dropout")
-        if self.optimiser == "muon" and sum(isinstance(x, Conv | Dense | Residual) for x in self.layers) < 2:
+        weighted = sum(isinstance(x, Conv | Dense | Residual) for x in self.layers)
+        if self.optimiser == "muon" and self.layers and weighted < 2:
             raise ValueError("optimiser muon would have no effect: it trains hidden layers, and there are none")
         return self
 

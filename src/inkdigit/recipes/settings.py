@@ -10,7 +10,7 @@ from typing import Any
 from inkdigit.errors import InkdigitError, suggest
 from inkdigit.recipes.checking import check_recipe
 from inkdigit.recipes.layers import layer_names
-from inkdigit.recipes.recipe import Recipe
+from inkdigit.recipes.recipe import LAYER_SETTINGS, Recipe
 
 # Setting the key drops the recipe's value for these.
 REPLACES = {
@@ -56,7 +56,7 @@ def _parse_value(text: str) -> object:
 
 def apply_settings(recipe: Recipe, settings: Mapping[str, object], source: str) -> Recipe:
     """A copy of the recipe with the settings, whose order does not matter."""
-    table = recipe.model_dump(exclude_unset=True)
+    table: dict[str, Any] = {"layers": []} | recipe.model_dump(exclude_unset=True)
     for key, value in settings.items():
         if key in REPLACES and getattr(recipe, key) != value:
             for replaced in REPLACES[key]:
@@ -70,7 +70,7 @@ def apply_settings(recipe: Recipe, settings: Mapping[str, object], source: str) 
         table.pop("weight_decay", None)
     if ("steps" if recipe.epochs else "epochs") in settings:
         table.pop("step_size", None)  # it counted the other unit
-    if "dropout" in settings and not any(layer["type"] == "dropout" for layer in table["layers"]):
+    if "dropout" in settings and recipe.layers and not any(layer["type"] == "dropout" for layer in table["layers"]):
         table["layers"].insert(-1, {"type": "dropout"})
     if isinstance(settings.get("layers"), list):  # first, so that other settings can name the new layers
         table["layers"] = copy.deepcopy(settings["layers"])
@@ -82,6 +82,15 @@ def apply_settings(recipe: Recipe, settings: Mapping[str, object], source: str) 
             _part_of(table, part)[inner] = value
     table |= {key: value for key, value in settings.items() if "." not in key}
     return check_recipe(table, source)
+
+
+def for_own_network(recipe: Recipe, settings: Mapping[str, object]) -> Recipe:
+    """Without its layers and all that is about them. The `settings` are still to be applied."""
+    if recipe.task != "classify":
+        raise InkdigitError("A network of your own must be a classifier: it cannot take the reader's recipes.")
+    if "layers" in settings:
+        raise InkdigitError("layers would have no effect: a network of your own has its layers in its code.")
+    return Recipe.model_validate(recipe.model_dump(exclude_unset=True, exclude={"layers", *LAYER_SETTINGS}))
 
 
 def _part_of(table: dict[str, Any], name: str) -> dict[str, Any]:

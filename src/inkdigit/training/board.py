@@ -12,20 +12,18 @@ from tensorboard.compat.proto.summary_pb2 import HistogramProto, Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 from torch import nn
 
-from inkdigit.recipes.plan import PlannedLayer
-
 HISTOGRAM_BINS = 30
 
 
 class Board:
-    def __init__(self, folder: Path, plan: list[PlannedLayer], first_step: int) -> None:
+    def __init__(self, folder: Path, graph: GraphDef, first_step: int) -> None:
         # TensorBoard reads a folder's files in the order of their names.
         self._file = (folder / f"events.out.tfevents.{time.time():.6f}").open("wb")
         self._records = RecordWriter(self._file)
         self._write(file_version="brain.Event:2")
         # Tells readers to forget what an interrupted run logged from this step on.
         self._write(step=first_step, session_log=SessionLog(status=SessionLog.START))
-        self._write(graph_def=_graph(plan).SerializeToString())
+        self._write(graph_def=graph.SerializeToString())
 
     def add_scalars(self, step: int, scalars: Mapping[str, float]) -> None:
         values = [Summary.Value(tag=tag, simple_value=value) for tag, value in scalars.items()]
@@ -58,14 +56,3 @@ class Board:
     def _write(self, **fields: object) -> None:
         self._records.write(Event(wall_time=time.time(), **fields).SerializeToString())
         self._file.flush()
-
-
-def _graph(plan: list[PlannedLayer]) -> GraphDef:
-    graph = GraphDef()
-    nodes = [("input", "Placeholder", plan[0].input), *((x.name, x.layer.type, x.output) for x in plan)]
-    for index, (name, operation, shape) in enumerate(nodes):
-        node = graph.node.add(name=name, op=operation, input=[nodes[index - 1][0]] if index else [])
-        dimensions = node.attr["_output_shapes"].list.shape.add().dim
-        for size in (-1, *shape):
-            dimensions.add(size=size)
-    return graph

@@ -14,7 +14,7 @@ from inkdigit.errors import InkdigitError
 from inkdigit.recipes.plan import products_per_image
 from inkdigit.runtime import open_session
 from inkdigit.training.graph import Graph, Output
-from inkdigit.training.runs import Run
+from inkdigit.training.runs import NETWORK, Run
 
 if TYPE_CHECKING:
     import torch
@@ -35,19 +35,25 @@ class RunClassifier:
         self.name, self.classes = str(run.path), run.record.classes
         self.framing = Framing(run.record.image_size, run.record.fill)
         self.origins = {Origin(run.record.data, run.record.data_digest)}
-        self._device_name, self._on_note, self._products = device, on_note, products_per_image(run.plan())
+        self._device_name, self._on_note, self._products = device, on_note, products_per_image(run.layers())
         graph = Graph()
         scores = graph.apply("LogSoftmax", self.add_logits(graph))
-        content = graph.to_bytes((1, *self.framing.size), Output(scores, "scores", (len(self.classes),)))
-        self._session = open_session(run.path, content=content)
+        self.model = graph.to_bytes((1, *self.framing.size), Output(scores, "scores", (len(self.classes),)))
+        self._session = open_session(run.path, content=self.model)
+        if run.record.network and device not in ("auto", "cpu"):
+            on_note(f"{run.path} holds no code for PyTorch to run, so it is scored on the CPU.")
 
     def add_logits(self, graph: Graph, prefix: str = "") -> str:
-        logits = graph.network(self.run.recipe, self.run.plan(), self.run.weights(), prefix)
+        self.run.check_has_ended()
+        if self.run.record.network:
+            logits = graph.include(self.run.path / NETWORK, prefix)
+        else:
+            logits = graph.network(self.run.recipe, self.run.plan(), self.run.weights(), prefix)
         return graph.apply("Div", logits, graph.constant(f"{prefix}temperature", self.run.record.temperature))
 
     def log_probabilities(self, images: NDArray[np.uint8]) -> NDArray[np.float32]:
         is_quick = self._device_name == "auto" and self._products * len(images) < WORTH_A_GPU
-        if is_quick or self._device_name == "cpu" or self._device.type == "cpu":
+        if is_quick or self.run.record.network or self._device_name == "cpu" or self._device.type == "cpu":
             return score_in_batches(self._session, images)
         return self.on_pytorch(images, self._device)
 

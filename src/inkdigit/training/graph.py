@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
 from numpy.typing import NDArray
-from onnx import helper, numpy_helper
+from onnx import compose, helper, numpy_helper
 
 from inkdigit.errors import InkdigitError
 from inkdigit.recipes import layers
@@ -42,6 +42,7 @@ class Graph:
     def __init__(self) -> None:
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
+        self._opset = OPSET
 
     def apply(self, operator: str, *inputs: str, **attributes: Any) -> str:
         output = f"{operator.lower()}_{len(self._nodes)}"
@@ -59,12 +60,22 @@ class Graph:
             signal = _Layer(self, recipe, planned, weights, prefix).applied_to(signal)
         return signal
 
+    def include(self, path: Path, prefix: str = "") -> str:
+        """The logits of a user's own network, from its stored model."""
+        stored = compose.add_prefix_graph(_load(path).graph, prefix or "own.")
+        if len(stored.input) != 1 or len(stored.output) != 1:
+            raise InkdigitError(f"{path} is missing or damaged.")
+        self._nodes += [helper.make_node("Identity", [INPUT], [stored.input[0].name]), *stored.node]
+        self._constants += stored.initializer
+        self._opset = OPSET_WITH_GELU
+        return str(stored.output[0].name)
+
     def to_bytes(self, image: Dimensions, output: Output, metadata: Mapping[str, str] | None = None) -> bytes:
         """A model that takes any number of images."""
         takes = helper.make_tensor_value_info(INPUT, onnx.TensorProto.FLOAT, ("batch", *image))
         gives = helper.make_tensor_value_info(output.name, onnx.TensorProto.FLOAT, ("batch", *output.dimensions))
         nodes = [*self._nodes, helper.make_node("Identity", [output.value], [output.name])]
-        opset = OPSET_WITH_GELU if any(node.op_type == "Gelu" for node in nodes) else OPSET
+        opset = OPSET_WITH_GELU if any(node.op_type == "Gelu" for node in nodes) else self._opset
         graph = helper.make_graph(nodes, "inkdigit", [takes], [gives], self._constants)
         model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", opset)])
         helper.set_model_props(model, dict(metadata or {}))
@@ -120,8 +131,11 @@ class _Layer:
 
 def weights_in(path: Path) -> Weights:
     """Those of an ONNX file."""
+    return Weights(str(path), {tensor.name: numpy_helper.to_array(tensor) for tensor in _load(path).graph.initializer})
+
+
+def _load(path: Path) -> onnx.ModelProto:
     try:
-        stored = onnx.load(path, load_external_data=False).graph.initializer
+        return onnx.load(path, load_external_data=False)
     except (OSError, DecodeError):
         raise InkdigitError(f"{path} is missing or damaged.") from None
-    return Weights(str(path), {tensor.name: numpy_helper.to_array(tensor) for tensor in stored})

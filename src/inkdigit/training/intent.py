@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from inkdigit.datasets.names import Data, reloadable
+from inkdigit.errors import InkdigitError
 from inkdigit.recipes.library import ADAPTING, DEFAULT_RECIPE, RecipeSource, load_recipe
+from inkdigit.recipes.plan import check_has_layers
 from inkdigit.recipes.recipe import Recipe
-from inkdigit.recipes.settings import apply_settings
+from inkdigit.recipes.settings import apply_settings, for_own_network
 from inkdigit.training import folders
+from inkdigit.training.own.source import NetworkSource
 from inkdigit.training.runs import RECORD, Run
 from inkdigit.training.starting import BUILTIN
 
@@ -25,6 +28,7 @@ class Intent:
     folder: Path | None
     earlier: Run | None = None
     start_from: str | None = None
+    network: NetworkSource | None = None
 
 
 def settle(
@@ -37,12 +41,15 @@ def settle(
     device: str,
     resume: bool,
     start_from: str | None,
+    network: NetworkSource | None,
 ) -> Intent:
     if resume:
-        folder = folder or folders.latest_folder(Path(recipe).stem if recipe else None)
+        folder = folder or folders.latest_folder(network.name if network else Path(recipe).stem if recipe else None)
     # A run killed before it wrote anything starts afresh, provided that the command says what to train.
     if resume and folder and ((folder / RECORD).exists() or not (recipe or settings)):
         earlier = Run.open(folder)
+        if earlier.record.network and not network:
+            raise InkdigitError(f"{folder} holds no code, so give its network again: {earlier.resume_command()}")
         return Intent(
             earlier.record.recipe,
             _resumed_recipe(recipe, settings, earlier),
@@ -52,21 +59,26 @@ def settle(
             folder=folder,
             earlier=earlier,
             start_from=start_from or earlier.record.started_from,
+            network=network,
         )
     start = Run.open(start_from) if start_from and start_from != BUILTIN else None
     name = start.record.recipe if start and not recipe else Path(recipe or DEFAULT_RECIPE).stem
-    chosen = _new_recipe(recipe, settings, start, has_data=data is not None)
+    chosen = _new_recipe(recipe, settings, start, has_data=data is not None, is_own=bool(network))
+    if not network:
+        check_has_layers(chosen)
     if data is None and start and chosen.task == "classify":
         data = _remembered_data(start)
-    return Intent(name, chosen, data, seed or 0, device, folder, start_from=start_from)
+    return Intent(name, chosen, data, seed or 0, device, folder, start_from=start_from, network=network)
 
 
 def _new_recipe(
-    recipe: RecipeSource | None, settings: Mapping[str, object], start: Run | None, has_data: bool
+    recipe: RecipeSource | None, settings: Mapping[str, object], start: Run | None, has_data: bool, is_own: bool
 ) -> Recipe:
     """A run that is started from gives its recipe unless another is named, and always its image size."""
     source = recipe or (start.path if start else DEFAULT_RECIPE)
     base = start.recipe if start and not recipe else load_recipe(source)
+    if is_own:
+        base = for_own_network(base, settings)
     if base.task == "read" and has_data and recipe in (None, "reader"):
         settings = ADAPTING | dict(settings)
     if start and base.task == "classify" and not base.size:
@@ -78,7 +90,8 @@ def _resumed_recipe(recipe: RecipeSource | None, settings: Mapping[str, object],
     """What the command asks for, to be held against the run's. Its recipe's bare name asks for nothing new."""
     if recipe in (None, earlier.record.recipe):
         return apply_settings(earlier.recipe, settings, str(earlier.path))
-    return _new_recipe(recipe, settings, earlier if earlier.record.started_from else None, has_data=False)
+    start = earlier if earlier.record.started_from else None
+    return _new_recipe(recipe, settings, start, has_data=False, is_own=bool(earlier.record.network))
 
 
 def _remembered_data(run: Run) -> str | None:

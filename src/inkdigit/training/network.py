@@ -8,6 +8,7 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
+from inkdigit.errors import InkdigitError
 from inkdigit.recipes import layers
 from inkdigit.recipes.plan import PlannedLayer
 from inkdigit.recipes.recipe import Recipe
@@ -132,6 +133,16 @@ def network_with(weights: Weights, recipe: Recipe, plan: list[PlannedLayer]) -> 
         network = build_network(recipe, plan)
     weights.copy_into({name: tensor for name, tensor in network.state_dict().items() if tensor.is_floating_point()})
     return network
+
+
+def load_into(module: nn.Module, weights: Weights) -> nn.Module:
+    """For a module that a user wrote, which must have exactly these weights."""
+    try:
+        module.load_state_dict({name: torch.tensor(array) for name, array in weights.arrays.items()})
+    except RuntimeError as error:
+        reason = str(error).splitlines()[:2][-1].strip()
+        raise InkdigitError(f"{weights.source} does not fit {type(module).__name__}: {reason}") from None
+    return module
 
 
 def pace_norms(network: nn.Module, steps: int) -> None:

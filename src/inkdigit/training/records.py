@@ -12,13 +12,15 @@ from inkdigit.machine import usable_cores
 from inkdigit.recipes.library import resolved_text
 from inkdigit.training import folders, runs
 from inkdigit.training.intent import Intent
+from inkdigit.training.own.checking import OwnNetwork
 from inkdigit.training.runs import Run, RunRecord
 from inkdigit.training.starting import start_name
 from inkdigit.training.tasks.task import Task
 from inkdigit.version import __version__
 
 
-def new_record(intent: Intent, task: Task, device: torch.device) -> RunRecord:
+def new_record(intent: Intent, task: Task, device: torch.device, own: OwnNetwork | None) -> RunRecord:
+    *_, height, width = own.images.shape if own else task.plan[0].input
     return RunRecord(
         format=runs.FORMAT,
         status="training",
@@ -29,8 +31,9 @@ def new_record(intent: Intent, task: Task, device: torch.device) -> RunRecord:
         data_digest=task.origin.digest,
         fill=task.fill,
         classes=task.classes,
-        image_size=(task.plan[0].input[1], task.plan[0].input[2]),
-        parameters=sum(layer.parameters for layer in task.plan),
+        image_size=(height, width),
+        parameters=sum(x.numel() for x in own.module.parameters()) if own else sum(x.parameters for x in task.plan),
+        network=own.record if own else None,
         device=str(device),
         threads=min(torch.get_num_threads(), usable_cores()),
         versions={
@@ -69,4 +72,5 @@ def reopen(wanted: Run) -> Run:
 
 def _identity(run: Run) -> dict[str, object]:
     start = start_name(run.record.started_from)  # older runs hold it as it was typed
-    return run.recipe.resolved() | run.record.model_dump(include={"seed", "data"}) | {"started_from": start}
+    layers = {"layers": run.record.network.digest} if run.record.network else {}
+    return run.recipe.resolved() | layers | run.record.model_dump(include={"seed", "data"}) | {"started_from": start}

@@ -49,7 +49,8 @@ class Replicas:
 
         def work(part: int) -> tuple[Tensor, Tensor, tuple[Tensor, ...]]:
             loss, extra = loss_of(self._copies[part], part)
-            return loss.detach(), extra.detach(), torch.autograd.grad(loss, self._parameters)
+            # A user's module may hold a layer that it never calls.
+            return loss.detach(), extra.detach(), torch.autograd.grad(loss, self._parameters, materialize_grads=True)
 
         own, *others = self._statistics
         if others and own:
@@ -76,7 +77,7 @@ def replicated(
     # Dropout draws from one generator, in whatever order the threads reach it, so a seed would not decide the run.
     has_dropout = any(isinstance(module, nn.Dropout) and module.p for module in network.modules())
     suits = device.type == "cpu" and recipe.task == "classify" and not has_dropout and sys.platform != "darwin"
-    is_small = values_in_batch(plan, recipe.batch) <= MOST_VALUES
+    is_small = bool(plan) and values_in_batch(plan, recipe.batch) <= MOST_VALUES  # a user's own module has no plan
     count = max(min(threads, recipe.batch // SMALLEST_PART), 1) if suits and is_small else 1
     set_threads(threads // count)
     try:

@@ -17,6 +17,7 @@ from inkdigit.recipes.library import load_recipe
 from inkdigit.recipes.plan import PlannedLayer
 from inkdigit.recipes.recipe import Recipe
 from inkdigit.recipes.shapes import plan_for_task
+from inkdigit.recipes.summary import LayerSummary, summarise
 from inkdigit.tables import csv_text, html_table
 from inkdigit.training.flattening import to_channels_first
 from inkdigit.training.weights import Weights
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 FORMAT = 2
 RECORD, RECIPE, HISTORY = "run.json", "recipe.toml", "history.csv"
 WEIGHTS, CHECKPOINT = "weights.safetensors", "checkpoint.safetensors"
+NETWORK = "network.onnx"
 HISTORY_COLUMNS = (
     "step",
     "epoch",
@@ -39,6 +41,17 @@ HISTORY_COLUMNS = (
 )
 
 History = list[dict[str, float]]
+
+
+class NetworkRecord(BaseModel):
+    """What a run remembers of a user's own module. `file` is only ever shown: it is never loaded."""
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    file: str | None
+    digest: str
+    layers: list[LayerSummary]
 
 
 class RunRecord(BaseModel):
@@ -69,6 +82,16 @@ class RunRecord(BaseModel):
     test_accuracy: float | None = None
     test_accuracy_before: float | None = None
     temperature: PositiveFloat = 1
+    network: NetworkRecord | None = None
+
+    @property
+    def name(self) -> str:
+        return self.network.name if self.network else self.recipe
+
+    @property
+    def network_option(self) -> list[str]:
+        """The words that name its own network in a command."""
+        return ["--network", self.network.file or f"FILE.py:{self.network.name}"] if self.network else []
 
     def save(self, folder: Path) -> None:
         write_whole(folder / RECORD, self.model_dump_json(indent=2).encode() + b"\n")
@@ -123,6 +146,9 @@ class Run:
     def plan(self) -> list[PlannedLayer]:
         return plan_for_task(self.recipe, self.record.image_size, len(self.record.classes))
 
+    def layers(self) -> list[LayerSummary]:
+        return self.record.network.layers if self.record.network else summarise(self.recipe, self.plan())
+
     def _repr_html_(self) -> str:
         shown = ("recipe", "seed", "status", "parameters", "train_seconds", "validation_accuracy", "test_accuracy")
         return html_table([shown, [getattr(self.record, key) for key in shown]], caption=str(self.path))
@@ -132,7 +158,7 @@ class Run:
             raise InkdigitError(f"{self.path} has not finished. Continue it: {self.resume_command()}")
 
     def resume_command(self, *options: str) -> str:
-        return quoted("inkdigit", "train", "--resume", "--out", self.path, *options)
+        return quoted("inkdigit", "train", "--resume", "--out", self.path, *self.record.network_option, *options)
 
     def weights(self) -> Weights:
         """In PyTorch's own layout, whatever the run's format."""
@@ -140,10 +166,14 @@ class Run:
         stored = Weights.load(self.path / WEIGHTS)
         return to_channels_first(stored, self.plan()) if self.record.format == 1 else stored
 
-    def network(self) -> "nn.Sequential":
-        """The trained PyTorch network, on the CPU and in evaluation mode."""
-        from inkdigit.training.network import network_with
+    def network(self, module: "nn.Module | None" = None) -> "nn.Module":
+        """The trained PyTorch network, in evaluation mode: a new one on the CPU, or `module` with the run's weights."""
+        from inkdigit.training.network import load_into, network_with
 
+        if module is not None:
+            return load_into(module, self.weights()).eval()
+        if self.record.network:
+            raise InkdigitError(f"{self.path} holds no code. Give it the module: run.network({self.record.name}()).")
         return network_with(self.weights(), self.recipe, self.plan()).eval()
 
 

@@ -8,7 +8,7 @@ import torch
 from inkdigit.errors import InkdigitError
 from inkdigit.recipes.recipe import Recipe
 from inkdigit.training.flattening import to_channels_last
-from inkdigit.training.network import network_with
+from inkdigit.training.network import load_into, network_with
 from inkdigit.training.runs import Run
 from inkdigit.training.tasks.task import Task
 from inkdigit.training.weights import Weights
@@ -25,9 +25,11 @@ def start_name(source: Run | str | os.PathLike[str] | None) -> str | None:
     return BUILTIN if source == BUILTIN else os.path.abspath(source.path if isinstance(source, Run) else source)  # noqa: PTH100
 
 
-def starting_state(source: str, recipe: Recipe, task: Task) -> State:
-    """From a run with the same layers, or for "builtin" from the shipped reader."""
+def starting_state(source: str, recipe: Recipe, task: Task, own: torch.nn.Module | None) -> State:
+    """From a run with the same layers, or for "builtin" from the shipped reader. `own` is the user's network."""
     weights = _shipped(recipe) if source == BUILTIN else _of_run(Run.open(source), recipe, task)
+    if own is not None:
+        return load_into(own, weights).state_dict()
     return network_with(to_channels_last(weights, task.plan), recipe, task.plan).state_dict()
 
 
@@ -43,9 +45,10 @@ def _shipped(recipe: Recipe) -> Weights:
 def _of_run(run: Run, recipe: Recipe, task: Task) -> Weights:
     """In a classifier's last layer, a class of the same name keeps its weights, and a new one starts from zero."""
     arrays = run.weights().arrays
-    if recipe.task == run.recipe.task == "classify":
-        places, last = {name: index for index, name in enumerate(run.record.classes)}, run.plan()[-1].name
+    if recipe.task == run.recipe.task == "classify" and task.classes != run.record.classes:
+        places = {name: index for index, name in enumerate(run.record.classes)}
         rows = [places.get(name, -1) for name in task.classes]
-        for key in arrays.keys() & {f"{last}.weight", f"{last}.bias"}:
+        last = next(layer for layer in reversed(run.layers()) if layer.tensors)
+        for key in [key for key in last.tensors if key in arrays and arrays[key].shape[:1] == (len(places),)]:
             arrays[key] = np.concatenate([arrays[key], np.zeros_like(arrays[key][:1])])[rows]
     return Weights(str(run.path), arrays)

@@ -1,36 +1,26 @@
 """`train`: from a recipe to a finished run folder."""
 
 import os
-import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, closing
 from pathlib import Path
-
-import torch
 
 from inkdigit.datasets.names import Data
 from inkdigit.errors import InkdigitError, explaining_os_errors
-from inkdigit.files import retry_while_held
 from inkdigit.recipes.library import RecipeSource
+from inkdigit.recipes.summary import summarise
 from inkdigit.training import folders, records, runs
-from inkdigit.training.board import Board
-from inkdigit.training.cadence import Cadence
-from inkdigit.training.checkpoints import TrainingState
-from inkdigit.training.devices import choose_device, explaining_gpu_memory, repeatable
-from inkdigit.training.flattening import to_channels_first
-from inkdigit.training.freezing import freeze, frozen_layers
+from inkdigit.training.devices import choose_device, explaining_gpu_memory
+from inkdigit.training.freezing import frozen_parameters
 from inkdigit.training.intent import Intent, settle
-from inkdigit.training.loop import Loop, Progress
-from inkdigit.training.memory import keeping_freed_memory
-from inkdigit.training.network import network_to_train, pace_norms
-from inkdigit.training.optimisers import Optimiser
-from inkdigit.training.replicas import replicated
+from inkdigit.training.loop import Progress
+from inkdigit.training.own.checking import checked_network
+from inkdigit.training.own.source import Network, NetworkSource
 from inkdigit.training.runs import Run
-from inkdigit.training.starting import State, start_name, starting_state
+from inkdigit.training.session import Session
+from inkdigit.training.starting import start_name, starting_state
 from inkdigit.training.step_log import StepLog
 from inkdigit.training.tasks.choosing import make_task
-from inkdigit.training.tasks.task import Task
-from inkdigit.training.weights import Weights
+from inkdigit.training.tasks.classify import ClassifyTask
 
 MAX_SEED = 2**32 - 1
 
@@ -46,16 +36,10 @@ class DivergedError(InkdigitError):
         self.run = run
 
 
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C stopped the run in `path`, which can be resumed."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-
-
 def train(
     recipe: RecipeSource | None = None,
     *,
+    network: Network | None = None,
     data: Data | None = None,
     out: str | os.PathLike[str] | None = None,
     seed: int | None = None,
@@ -72,6 +56,7 @@ def train(
 ) -> Run:
     """Train a recipe, given by name or as a TOML file, and return its run.
 
+    `network` takes the place of the recipe's layers: a module, which is trained in place, its class, or "FILE.py:Name".
     `data` is a name, a file, a folder or arrays; by default MNIST. `on_note` hears what was done to it.
     `out` defaults to a new folder under runs/. `settings` change the recipe, as in `{"activation": "tanh"}`.
     With `resume`, whatever is left out is taken from the run, and whatever is given but `device` must agree with it.
@@ -85,7 +70,7 @@ def train(
         raise InkdigitError(f"The seed must be from 0 to {MAX_SEED:,}.")
     intent = settle(
         recipe, settings or {}, data=data, folder=Path(out) if out else None, seed=seed, device=device, resume=resume,
-        start_from=start_name(start_from),
+        start_from=start_name(start_from), network=None if network is None else NetworkSource.of(network),
     )  # fmt: skip
     log = StepLog(log_every, on_log) if log_every else None
     run = carry_out(intent, [*map(Path, glyphs)], [*map(Path, fonts)], on_progress, on_note, log)
@@ -109,64 +94,23 @@ def carry_out(
             folders.check_is_free(intent.folder)
         device = choose_device(intent.device, on_note, earlier.record.device if earlier else None)
         task = make_task(recipe, intent.data, start_from, intent.seed, device, glyphs, fonts)
-        frozen = frozen_layers(recipe.freeze or (), [layer.name for layer in task.plan if layer.parameters])
+        own = None
+        if intent.network and isinstance(task, ClassifyTask):
+            own = checked_network(intent.network, task.dataset, recipe.batch, intent.seed, device)
+        frozen = frozen_parameters(recipe.freeze or (), own.record.layers if own else summarise(recipe, task.plan))
         has_begun = earlier and (earlier.record.status != "training" or (earlier.path / runs.CHECKPOINT).exists())
-        weights = starting_state(start_from, recipe, task) if start_from and not has_begun else None
+        module = own.module if own else None
+        weights = starting_state(start_from, recipe, task, module) if start_from and not has_begun else None
 
-        run = Run(intent.folder or folders.new_folder(intent.name), records.new_record(intent, task, device), recipe)
+        record = records.new_record(intent, task, device, own)
+        run = Run(intent.folder or folders.new_folder(record.name), record, recipe)
         with folders.claimed(run.path):
             run = records.reopen(run) if earlier else records.create(run)
             if run.record.status != "training":
+                if own:
+                    run.network(own.module).to(own.home)
                 return run
             for note in task.notes:
                 on_note(note)
             with explaining_gpu_memory(f"Go on with: {run.resume_command('--device', 'cpu')}"):
-                return _train_to_end(run, task, device, weights, frozen, on_progress, log)
-
-
-def _train_to_end(
-    run: Run,
-    task: Task,
-    device: torch.device,
-    weights: State | None,
-    frozen: list[str],
-    on_progress: Callable[[Progress], None],
-    log: StepLog | None,
-) -> Run:
-    checkpoint, cadence = run.path / runs.CHECKPOINT, Cadence(run, task)
-    with repeatable(device, run.record.seed, run.record.threads), keeping_freed_memory(), ExitStack() as closing_all:
-        started = time.perf_counter()
-        network = network_to_train(run.recipe, task.plan).to(device)
-        pace_norms(network, task.steps)
-        if weights:
-            network.load_state_dict(weights)
-        freeze(network, frozen)
-        replicas = closing_all.enter_context(replicated(network, run.recipe, task.plan, device))
-        optimiser = Optimiser(run.recipe, network, replicas.map)
-        state = TrainingState(replicas, optimiser, task.state, device, keeps_best=bool(run.recipe.patience))
-        if checkpoint.exists():
-            state.restore(checkpoint)
-        board = closing_all.enter_context(closing(Board(run.path, task.plan, state.step + 1 if state.step else 0)))
-        try:
-            finished = Loop(task, run.recipe, cadence, state, board, checkpoint, on_progress, log).run(started)
-        except KeyboardInterrupt:
-            raise Interrupted(run.path) from None
-
-    to_channels_first(Weights.of(network.eval().state_dict()), task.plan).save(run.path / runs.WEIGHTS)
-    runs.save_history(run.path, state.history, cadence.epochs_after)
-    results = {
-        "format": runs.FORMAT,
-        "status": "diverged",
-        "steps": state.step,
-        "train_seconds": round(state.seconds, 3),
-    }
-    results |= {"train_images": cadence.train_images, "curve_images": cadence.curve_images}
-    if finished:
-        kept = runs.best_row(state.history) if state.keeps_best else state.history[-1]
-        results |= {"status": "finished", "validation_accuracy": kept["validation_accuracy"]}
-        results |= {"best_step": kept["step"] if state.keeps_best else None}
-        results |= task.conclude(network, run.path)
-    record = run.record.model_copy(update=results)
-    record.save(run.path)
-    retry_while_held(lambda: checkpoint.unlink(missing_ok=True))
-    return Run(run.path, record, run.recipe)
+                return Session(run, task, device, own, weights, frozen).train_to_end(on_progress, log)

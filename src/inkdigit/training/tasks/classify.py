@@ -1,5 +1,6 @@
 """Learn to name the class of a whole image."""
 
+import math
 from pathlib import Path
 
 import numpy as np
@@ -33,7 +34,7 @@ class ClassifyTask:
         self._labels = torch.tensor(train.labels, device=device)
         self._order = ImageOrder(len(train), recipe.revisit, seed, device)
         self.state = self._order.state
-        self.plan = plan_for_task(recipe, dataset.image_size, len(dataset.classes))
+        self.plan = plan_for_task(recipe, dataset.image_size, len(dataset.classes)) if recipe.layers else []
         self.steps = recipe.total_steps(len(train))
         self._augmented_steps = recipe.augment.until * self.steps if recipe.augment.distorts else 0
         self.classes, self.origin = dataset.classes, Origin(dataset.name, dataset.digest)
@@ -90,7 +91,7 @@ def _score(logits: Tensor, labels: Tensor) -> Score:
 @torch.no_grad()
 def logits_for(network: nn.Module, images: NDArray[np.uint8], device: torch.device) -> Tensor:
     """Logits `[N, classes]` on the CPU for images `[N, H, W]`, from a network in evaluation mode."""
-    batches = (images[start : start + SCORING_BATCH] for start in range(0, len(images), SCORING_BATCH))
+    batches = np.array_split(images, math.ceil(len(images) / SCORING_BATCH))  # even, so no image is left alone
     return torch.cat([network(as_input(torch.tensor(batch, device=device))) for batch in batches]).cpu()
 
 
