@@ -23,6 +23,7 @@ from .reading.results import Number as Number
 from .reading.results import Reading as Reading
 from .recipes.describing import describe_recipe as describe_recipe
 from .recipes.describing import list_recipes as list_recipes
+from .recipes.script import recipe_script as recipe_script
 from .recipes.study import list_studies as list_studies
 from .server.app import create_app as create_app
 from .sheets.results import Sheet as Sheet

@@ -11,7 +11,9 @@ from hypothesis import strategies as st
 import inkdigit
 from inkdigit.recipes.checking import check_recipe
 from inkdigit.recipes.layers import LAYER_TYPES
+from inkdigit.recipes.library import load_recipe
 from inkdigit.recipes.plan import plan_layers
+from inkdigit.recipes.shapes import plan_for_task
 from inkdigit.runtime import open_session
 from inkdigit.training.graph import ACTIVATIONS, Graph, Output
 from inkdigit.training.network import build_network
@@ -48,6 +50,20 @@ def test_onnx_runtime_computes_what_pytorch_does_for_any_layers(layers):
     content = graph.to_bytes((1, 11, 8), Output(logits, "logits", (3,)))
     onnx.checker.check_model(content, full_check=True)
     np.testing.assert_allclose(open_session("x", content).run(None, {"input": images.numpy()})[0], expected, atol=1e-4)
+
+
+@settings(max_examples=40)
+@given(st.lists(LAYERS, max_size=4))
+def test_a_printed_scripts_module_computes_what_ours_does_for_any_layers(layers):
+    changes = {"layers": [*layers, {"type": "dense"}], "weights": "he", "bias": 0.1}
+    try:
+        script, recipe = inkdigit.recipe_script("softmax", changes), load_recipe("softmax", changes)
+    except inkdigit.InkdigitError:
+        assume(False)
+    exec(script, names := {"__name__": "script"})
+    ours, theirs, images = build_network(recipe, plan_for_task(recipe)), names["Net"](), torch.randn(2, 1, 28, 28)
+    theirs.load_state_dict(ours.state_dict())
+    torch.testing.assert_close(theirs.eval()(images), ours.eval()(images), atol=1e-4, rtol=1e-4)
 
 
 def test_a_run_is_scored_without_loading_pytorch(fast_run):

@@ -164,3 +164,8 @@ class Recipe(Table):
         )
         settings["layers"] = [{"type": layer["type"], **layer} for layer in settings["layers"]]
         return settings
+
+
+def norm_momentum(steps: int) -> float:
+    """Batch norm's statistics must follow a short run's weights closely, and may average more batches in a long one."""
+    return min(max(45 / steps, 0.01), 0.3)

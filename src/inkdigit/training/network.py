@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from inkdigit.errors import InkdigitError
 from inkdigit.recipes import layers
 from inkdigit.recipes.plan import PlannedLayer
-from inkdigit.recipes.recipe import Recipe
+from inkdigit.recipes.recipe import Recipe, norm_momentum
 from inkdigit.training import fourier, patches
 from inkdigit.training.fourier import Axis
 from inkdigit.training.weights import Weights
@@ -146,10 +146,9 @@ def load_into(module: nn.Module, weights: Weights) -> nn.Module:
 
 
 def pace_norms(network: nn.Module, steps: int) -> None:
-    """Batch norm's statistics must follow a short run's weights closely, and may average more batches in a long one."""
     for module in network.modules():
         if isinstance(module, nn.BatchNorm1d | nn.BatchNorm2d):
-            module.momentum = min(max(45 / steps, 0.01), 0.3)
+            module.momentum = norm_momentum(steps)
 
 
 def _build_layer(recipe: Recipe, planned: PlannedLayer) -> nn.Module:
