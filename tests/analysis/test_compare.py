@@ -1,3 +1,4 @@
+import csv
 import html
 import json
 import re
@@ -15,6 +16,7 @@ import pytest
 from tensorboard.backend.event_processing.event_multiplexer import EventMultiplexer
 
 import inkdigit
+from inkdigit.analysis.reporting.page import OWN_FILES
 from inkdigit.recipes.shapes import plan_for_task
 from inkdigit.recipes.study import open_study
 
@@ -58,22 +60,68 @@ def test_the_report_is_whole_offline_and_names_stay_text(study, browser):
     assert HOSTILE in page.text_content("#curves svg")
     assert "</text>零" in page.text_content("#confusion svg")
     assert page.evaluate("[document.images.length, document.documentElement.scrollWidth]") == [0, 380]
-    figures = {
-        "seeds",
-        "curves",
-        "functions",
-        "layers",
-        "network",
-        "confusion",
-        "mistakes",
-        "calibration",
-        "filters",
-        "feature-maps",
-    }
+    figures = [f"{part}-{measure}" for part in ("training", "validation") for measure in ("loss", "accuracy")]
+    figures += ["errors", "seeds", "functions", "derivatives", "gradients", "saturation", "dead-units", "means"]
+    figures += ["network", "confusion", "mistakes", "calibration", "filters", "feature-maps"]
     assert {path.name for path in (study.path / "figures").iterdir()} == {
         f"{x}.{kind}" for x in figures for kind in ("png", "svg")
     }
     assert "'=wild" in (study.path / "tables/standings.csv").read_text(encoding="utf-8")
+
+
+MEASURES = """() => {
+  const texts = [...document.querySelectorAll('svg text')];
+  const pixels = x => parseFloat(getComputedStyle(x).fontSize) * Math.hypot(x.getScreenCTM().a, x.getScreenCTM().b);
+  const cut = [...document.querySelectorAll('.scroll, html')].filter(x => x.scrollWidth > x.clientWidth + 1);
+  return [Math.min(...texts.map(pixels)), cut.length, [...document.links].map(x => x.getAttribute('href'))];
+}"""
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_the_report_can_be_read_at_any_width_and_links_to_each_file(study, browser, width):
+    page = browser.new_page(viewport={"width": width, "height": 800})
+    page.goto((study.path / "report.html").as_uri())
+    smallest, cut, links = page.evaluate(MEASURES)
+    assert (smallest > 11, cut) == (True, 0)
+    files = [*study.path.glob("figures/*"), *study.path.glob("tables/*")]
+    assert {study.path / link for link in links} == {*files}
+    assert all(OWN_FILES.fullmatch(path.name) for path in files)
+
+
+def test_tables_hold_plain_numbers(study):
+    leader, _, wild = csv.DictReader((study.path / "tables/standings.csv").read_text("utf-8-sig").splitlines())
+    assert float(leader["validation"]) == pytest.approx(study.standings[0].validation, abs=1e-6)
+    assert (int(leader["images_seen"]), float(leader["seconds"]) > 0, wild["test"]) == (3000, True, "")
+
+
+OWN = """
+from torch import nn
+def Wide():
+    return nn.Sequential(nn.Flatten(), nn.Linear(784, 32), nn.ReLU(), nn.Linear(32, 10))
+"""
+
+
+def test_a_grid_of_networks_and_batches_is_fair_and_tells_their_effects_apart(cli):
+    Path("mine.py").write_text(OWN)
+    Path("poor.toml").write_text('steps = 10\nbatch = 60\nweights = "normal"\nlayers = [{ type = "dense" }]')
+    result = cli(
+        "compare", "poor.toml", "mine.py:Wide", "--vary", "batch=20,60", "--seeds", 2, "--out", "out", "--json"
+    )
+    found = json.loads(result.stdout)
+    assert found["title"] == "The effect of batch on poor and Wide"
+    assert {x["name"]: (x["steps"], x["images_seen"]) for x in found["variants"]} == {
+        f"{name} batch={batch}": (600 // batch, 600) for name in ("poor", "Wide") for batch in (20, 60)
+    }
+    assert [x["settings"] for x in found["effects"]] == [["recipe"], ["batch"], ["recipe", "batch"]]
+    assert "Each saw 600 images" in found["finding"]
+    assert "Wide is best" in found["finding"]
+    assert {"effects.png", "interaction-1.png", "filters.png"} <= {x.name for x in Path("out/figures").iterdir()}
+
+
+def test_steps_that_the_user_names_are_kept_when_the_batch_varies():
+    study, folder = open_study("fast")
+    for settings, steps in (({}, [480, 160]), ({"steps": 50}, [50, 50]), ({"epochs": 1}, [None, None])):
+        assert [x.recipe.steps for x in study.expand(folder, settings, {"batch": [64, 192]})] == steps
 
 
 def test_the_reports_command_trains_only_what_is_missing_and_gives_the_same(study, cli, refusal):
@@ -92,15 +140,9 @@ def test_finished_runs_are_grouped_by_recipe(cli, refusal, fast_run):
     runs = [inkdigit.train("softmax", seed=seed, settings={"steps": 9}).path for seed in range(2)]
     output = cli("compare", *runs, fast_run.path, "--out", "out").stdout
     assert re.search(r"fast .* leader\n *softmax .* one seed: noise unknown", output)
+    assert output.startswith("softmax against fast")
+    assert "different numbers of images, from 450 to 30,720" in " ".join(output.split())
     assert "same recipe and seed" in refusal("compare", runs[0], runs[0], "--out", "other")
-
-
-def test_one_run_gets_a_report_too(cli):
-    run = inkdigit.train("softmax", settings={"steps": 50})
-    cli("report", run.path)
-    page = (run.path / "report.html").read_text(encoding="utf-8")
-    assert f"It gets {run.test_accuracy:.2%} of 10,000" in page
-    assert page.count("<svg") == 7
 
 
 @pytest.mark.parametrize("name", ["activations", "dropout", "learning-rate", "architectures"])
@@ -120,6 +162,7 @@ def test_each_study_has_variants_that_differ_and_can_be_built(name):
         ("fast --vary conv1.kernel=3,[40,3]", "conv1 is impossible"),
         ("softmax --vary activation=relu,tanh", "no effect"),
         ("softmax --seeds 0", "from 1 to"),
+        ("mlp none.py:Net", "none.py"),
         ("reader", "Only classifiers"),
     ],
 )

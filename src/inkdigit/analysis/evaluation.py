@@ -1,5 +1,6 @@
 """`evaluate`: a run's scores on the test set."""
 
+import html
 import math
 from dataclasses import dataclass
 from statistics import NormalDist
@@ -11,6 +12,7 @@ from inkdigit.analysis.models import RunSources, open_classifier
 from inkdigit.analysis.subjects import choose_subjects
 from inkdigit.datasets.names import Data
 from inkdigit.errors import InkdigitError
+from inkdigit.notebooks import figure_tags
 from inkdigit.tables import html_table, percent
 
 
@@ -49,7 +51,13 @@ class Evaluation:
         return [("class", "images", "precision", "recall", "F1"), *rows]
 
     def _repr_html_(self) -> str:
-        return html_table(self.table(), caption=self.summary)
+        from inkdigit.analysis.confusion import confusion_figure  # Matplotlib, which scoring does without
+        from inkdigit.plotting.style import house_style, saved
+
+        names = [score.name for score in self.per_class]
+        with house_style(names) as fonts:
+            figure = figure_tags([("confusion", saved(confusion_figure(np.array(self.confusion), names)))])
+        return html_table(self.table(), caption=self.summary) + figure + html.escape(fonts.advice or "")
 
 
 def evaluate(run: RunSources, *, data: Data | None = None, device: str = "auto") -> Evaluation:

@@ -1,8 +1,10 @@
 """`predict`: what a run makes of single images."""
 
+import html
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +14,13 @@ from inkdigit.analysis.subjects import choose_subjects
 from inkdigit.classifying.classifier import Classifier
 from inkdigit.datasets.names import Data
 from inkdigit.errors import InkdigitError
+from inkdigit.files import png_bytes
+from inkdigit.notebooks import note_in_notebook, png_tag
 from inkdigit.pictures.discovery import find_pictures
 from inkdigit.pictures.sources import Source, source_name
 
 FIRST = 10
+MOST_SHOWN, SHOWN_PIXELS = 100, 84  # in a notebook
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,27 @@ class Prediction:
     def is_mistake(self) -> bool:
         return self.true is not None and self.true != self.predicted
 
+    def _repr_html_(self) -> str:
+        from PIL import Image
+
+        picture, lines = "", [Path(self.name).name, self.message]
+        if self.image is not None:
+            large = self.image.repeat(4, 0).repeat(4, 1)  # a browser would blur the pixels
+            picture = png_tag(png_bytes(Image.fromarray(large)), self.name, SHOWN_PIXELS)
+            truth = self.true and f"true {self.true}{' WRONG' * self.is_mistake}"
+            lines += [f"predicted {self.predicted}", f"{self.confidence:.1%}", truth]
+        text = "<br>".join(html.escape(line) for line in lines if line)
+        style = "display:inline-block;vertical-align:top;margin:6px;max-width:12em;overflow-wrap:anywhere"
+        return f'<div style="{style}{";color:#d55e00" * self.is_mistake}">{picture}<br>{text}</div>'
+
+
+class Predictions(list[Prediction]):
+    """A list that a notebook shows as pictures."""
+
+    def _repr_html_(self) -> str:
+        more = f"<p>These are the first {MOST_SHOWN} of {len(self):,}.</p>" * (len(self) > MOST_SHOWN)
+        return f"<div>{''.join(prediction._repr_html_() for prediction in self[:MOST_SHOWN])}</div>{more}"
+
 
 def predict(
     run: RunSources,
@@ -40,8 +66,8 @@ def predict(
     data: Data | None = None,
     first: int | None = None,
     device: str = "auto",
-    on_note: Callable[[str], None] = lambda note: None,
-) -> list[Prediction]:
+    on_note: Callable[[str], None] = note_in_notebook,
+) -> Predictions:
     """Classify pictures of one glyph each, or the images of `data`, or else the `first` of the run's test images.
 
     A folder or a wildcard stands for its pictures. A list of runs answers as an ensemble.
@@ -54,11 +80,11 @@ def predict(
     classifier = open_classifier(run, device, on_note)
     if pictures:
         found = [picture for source in pictures for picture in _pictures_in(source)]
-        return [_predict_picture(classifier, picture, index) for index, picture in enumerate(found)]
+        return Predictions(_predict_picture(classifier, picture, index) for index, picture in enumerate(found))
     subjects = choose_subjects(classifier, data, every_row=True)
     images = subjects.images[: first or (FIRST if data is None else None)]
     labels = [None] * len(images) if subjects.labels is None else np.array(classifier.classes)[subjects.labels].tolist()
-    return _predictions(classifier, images, subjects.names or [*map(str, range(len(images)))], labels)
+    return Predictions(_predictions(classifier, images, subjects.names or [*map(str, range(len(images)))], labels))
 
 
 def _pictures_in(source: Source) -> Sequence[Source]:

@@ -13,7 +13,15 @@ import typer
 
 import inkdigit
 from inkdigit.cli.progress import progress_bar
-from inkdigit.cli.shared import DataOption, DeviceOption, JsonOption, SettingsOption, print_note, print_table
+from inkdigit.cli.shared import (
+    DataOption,
+    DeviceOption,
+    JsonOption,
+    NetworkOption,
+    SettingsOption,
+    print_note,
+    print_table,
+)
 from inkdigit.machine import quoted
 
 if TYPE_CHECKING:
@@ -23,11 +31,12 @@ if TYPE_CHECKING:
 def compare(
     sources: Annotated[
         list[str],
-        typer.Argument(metavar="RECIPE...", help="Recipes, finished runs, or a study from `inkdigit recipes`."),
+        typer.Argument(metavar="RECIPE...", help="Recipes, a study, finished runs, or networks as FILE.py:Name."),
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder, or this comparison's own to go on.")],
     vary: Annotated[list[str] | None, typer.Option(metavar="KEY=A,B,C", help="A variant for each value.")] = None,
     settings: SettingsOption = None,
+    network: NetworkOption = None,
     seeds: Annotated[int | None, typer.Option(metavar="N", help="Runs of each variant. [default: 3]")] = None,
     data: DataOption = None,
     device: DeviceOption = "auto",
@@ -41,8 +50,8 @@ def compare(
     try:
         with _progress_bar() as show:
             result = inkdigit.compare(
-                *sources, out=out, vary=variations, settings=changes, seeds=seeds, data=data, device=device,
-                cluster=cluster, on_progress=show, on_note=print_note,
+                *sources, out=out, vary=variations, settings=changes, network=network, seeds=seeds, data=data,
+                device=device, cluster=cluster, on_progress=show, on_note=print_note,
             )  # fmt: skip
     except KeyboardInterrupt:
         print("Stopped. The same command goes on from the runs that are finished.", file=sys.stderr)
@@ -50,10 +59,18 @@ def compare(
     if as_json:
         print(json.dumps(result.to_dict()))
         return
-    headings, *rows = result.table()
-    print_table(headings, rows)
-    print("", textwrap.fill(result.finding, 100), "", textwrap.fill(result.method, 100), sep="\n")
+    print(result.title)
+    _print_part(result.table(), result.method)
+    if result.grid:
+        _print_part(result.grid.table(), result.grid.method)
+    print("", textwrap.fill(result.finding, 100, break_on_hyphens=False), sep="\n")
     print(f"\nReport: {out / 'report.html'}\nCurves: {quoted('tensorboard', '--logdir', out)}")
+
+
+def _print_part(table: list[tuple[str, ...]], method: str) -> None:
+    print()
+    print_table(table[0], table[1:])
+    print("", textwrap.fill(method, 100), sep="\n")
 
 
 @contextmanager

@@ -28,5 +28,5 @@ def data(
     rows = zip((*dataset.classes, "all"), *counts, strict=True)
     print_table(("class", *dataset.splits), ((name, *(f"{n:,}" for n in row)) for name, *row in rows))
     if sheet:
-        write_whole(sheet, png_bytes(inkdigit.contact_sheet(dataset)))
+        write_whole(sheet, png_bytes(inkdigit.contact_sheet(dataset, print_note)))
         print(f"\nSaved {sheet}")

@@ -52,7 +52,11 @@ def print_note(note: str) -> None:
 
 def print_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
     """Right-aligned columns that are never wrapped or cut, so they survive a narrow terminal or a pipe."""
+    from rich.cells import cell_len  # a Chinese character takes two columns
+
     cells = [[str(cell) for cell in row] for row in (header, *rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
-        print("  ".join(cell.rjust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+        print(
+            "  ".join(" " * (width - cell_len(cell)) + cell for cell, width in zip(row, widths, strict=True)).rstrip()
+        )

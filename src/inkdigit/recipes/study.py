@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,6 +14,7 @@ from inkdigit.files import read_toml
 from inkdigit.recipes.layers import Table
 from inkdigit.recipes.library import MAX_RECIPE_BYTES, load_recipe, recipe_names
 from inkdigit.recipes.recipe import Recipe
+from inkdigit.recipes.settings import apply_settings, for_own_network
 
 FOLDER = Path(__file__).with_name("studies")
 MAX_VARIANTS, MAX_SEEDS = 50, 100
@@ -21,8 +22,11 @@ MAX_VARIANTS, MAX_SEEDS = 50, 100
 
 @dataclass(frozen=True)
 class Variant:
+    """`changes` are the values that it has of the varied settings."""
+
     name: str
     recipe: Recipe
+    changes: dict[str, object] = field(default_factory=dict)
 
 
 class _Entry(Table):
@@ -41,9 +45,12 @@ class Study(Table):
     vary: dict[str, Any] = Field(default={})
 
     def expand(
-        self, folder: Path, settings: Mapping[str, object], vary: Mapping[str, Sequence[object]]
+        self, folder: Path, settings: Mapping[str, object], vary: Mapping[str, Sequence[object]], is_own: bool = False
     ) -> list[Variant]:
-        """Every recipe with every mix of the varied values. Recipe files count from `folder`."""
+        """Every recipe with every mix of the varied values. Recipe files count from `folder`.
+
+        `is_own` leaves the layers out, for a network of the user's own.
+        """
         varied: dict[str, Any] = {k: v for k, v in _flat(self.vary).items() if k not in settings} | dict(vary)
         for key, values in varied.items():
             if isinstance(values, str) or not isinstance(values, Sequence) or not values:
@@ -53,15 +60,20 @@ class Study(Table):
         entries = [_Entry(name=Path(recipe).stem, recipe=recipe) for recipe in self.recipes] + self.variants
         if (count := len(entries) * math.prod(map(len, varied.values()))) > MAX_VARIANTS:
             raise InkdigitError(f"{count:,} variants are over the limit of {MAX_VARIANTS}.")
-        is_alone, variants = sum(entry.shared for entry in entries) == 1, []
+        variants = []
         for entry in entries:
             source = entry.recipe if entry.recipe in recipe_names() or folder == Path() else folder / entry.recipe
             base = (_flat(self.set) if entry.shared else {}) | _flat(entry.set)
             own = varied if entry.shared else {}
+            # Whoever varies the batch and also names the steps means both.
+            keeps_steps = "steps" in {*settings, *own} or ("steps" in base and "batch" not in vary)
             for values in itertools.product(*own.values()):
                 changes = dict(zip(own, values, strict=True))
-                words = [entry.name] * (not (is_alone and changes)) + [f"{k}={v}" for k, v in changes.items()]
-                variants.append(Variant(" ".join(words), load_recipe(source, _merged(base, {**settings, **changes}))))
+                wanted, plain = _merged(base, {**settings, **changes}), load_recipe(source)
+                recipe = apply_settings(for_own_network(plain, wanted) if is_own else plain, wanted, str(source))
+                if "batch" in changes and not keeps_steps:
+                    recipe = _with_equal_images(recipe, base.get("batch", plain.batch), str(source))
+                variants.append(Variant(entry.name, recipe, changes))
         return variants
 
 
@@ -89,6 +101,15 @@ def open_study(source: str) -> tuple[Study, Path]:
         first = error.errors()[0]
         place = " ".join(str(part + 1 if isinstance(part, int) else part) for part in first["loc"])
         raise InkdigitError(f"{path}: {place}: {first['msg'].lower()}.") from None
+
+
+def _with_equal_images(recipe: Recipe, usual_batch: object, source: str) -> Recipe:
+    """With as many images as its steps would take at the usual batch. A length in epochs has that already."""
+    if not isinstance(usual_batch, int):
+        raise InkdigitError(f"{source}: batch cannot be {usual_batch!r}.")
+    counts = {"steps": recipe.steps, "step_size": recipe.step_size} if recipe.steps else {}
+    scaled = {key: max(round(count * usual_batch / recipe.batch), 1) for key, count in counts.items() if count}
+    return apply_settings(recipe, scaled, source)
 
 
 def _flat(table: dict[str, Any]) -> dict[str, Any]:

@@ -102,7 +102,7 @@ class Loop:
         state.history.append({"step": state.step, "seconds": round(state.seconds, 3), **row})
         if is_validated and (not state.keeps_best or best_row(state.history) is state.history[-1]):
             state.keep_weights()
-        self.on_progress(Progress(state.step, steps, loss, accuracy))
+        self.on_progress(Progress(state.step, state.step if self._has_lost_patience() else steps, loss, accuracy))
         return True
 
     def _validate(self) -> Score | None:

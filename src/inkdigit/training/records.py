@@ -72,5 +72,5 @@ def reopen(wanted: Run) -> Run:
 
 def _identity(run: Run) -> dict[str, object]:
     start = start_name(run.record.started_from)  # older runs hold it as it was typed
-    layers = {"layers": run.record.network.digest} if run.record.network else {}
+    layers = {"layers": run.record.network_digest} if run.record.network else {}
     return run.recipe.resolved() | layers | run.record.model_dump(include={"seed", "data"}) | {"started_from": start}

@@ -13,6 +13,7 @@ from inkdigit.classifying.classifier import MNIST_FILL
 from inkdigit.errors import InkdigitError, explaining_os_errors
 from inkdigit.files import write_whole
 from inkdigit.machine import quoted
+from inkdigit.notebooks import figure_tags
 from inkdigit.recipes.library import load_recipe
 from inkdigit.recipes.plan import PlannedLayer
 from inkdigit.recipes.recipe import Recipe
@@ -89,6 +90,10 @@ class RunRecord(BaseModel):
         return self.network.name if self.network else self.recipe
 
     @property
+    def network_digest(self) -> str | None:
+        return self.network.digest if self.network else None
+
+    @property
     def network_option(self) -> list[str]:
         """The words that name its own network in a command."""
         return ["--network", self.network.file or f"FILE.py:{self.network.name}"] if self.network else []
@@ -135,6 +140,11 @@ class Run:
     def train_seconds(self) -> float:
         return self.record.train_seconds
 
+    @property
+    def images_seen(self) -> int:
+        """An image counts each time that it is trained on."""
+        return self.record.steps * self.recipe.batch
+
     def history(self) -> History:
         """One row for each logged step; validation figures stand in some of them."""
         try:
@@ -150,8 +160,15 @@ class Run:
         return self.record.network.layers if self.record.network else summarise(self.recipe, self.plan())
 
     def _repr_html_(self) -> str:
-        shown = ("recipe", "seed", "status", "parameters", "train_seconds", "validation_accuracy", "test_accuracy")
-        return html_table([shown, [getattr(self.record, key) for key in shown]], caption=str(self.path))
+        shown = ("name", "seed", "status", "parameters", "train_seconds", "validation_accuracy", "test_accuracy")
+        table = html_table([shown, [getattr(self.record, key) for key in shown]], caption=str(self.path))
+        if self.record.status == "training":
+            return table
+        from inkdigit.plotting.style import house_style, saved  # Matplotlib, which training does without
+        from inkdigit.training.curves import run_curves
+
+        with house_style():
+            return table + figure_tags((name, saved(figure)) for name, figure in run_curves(self).items())
 
     def check_has_ended(self) -> None:
         if self.record.status == "training":

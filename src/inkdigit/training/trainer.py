@@ -6,6 +6,7 @@ from pathlib import Path
 
 from inkdigit.datasets.names import Data
 from inkdigit.errors import InkdigitError, explaining_os_errors
+from inkdigit.notebooks import NotebookBar, note_in_notebook
 from inkdigit.recipes.library import RecipeSource
 from inkdigit.recipes.summary import summarise
 from inkdigit.training import folders, records, runs
@@ -51,8 +52,8 @@ def train(
     fonts: Sequence[str | os.PathLike[str]] = (),
     log_every: int | None = None,
     on_log: Callable[[str], None] = lambda line: print(line, flush=True),
-    on_progress: Callable[[Progress], None] = lambda progress: None,
-    on_note: Callable[[str], None] = lambda note: None,
+    on_progress: Callable[[Progress], None] | None = None,
+    on_note: Callable[[str], None] = note_in_notebook,
 ) -> Run:
     """Train a recipe, given by name or as a TOML file, and return its run.
 
@@ -63,6 +64,7 @@ def train(
     `start_from` is a run whose weights to begin with, or "builtin" for the shipped reader's.
     `glyphs` and `fonts` add handwriting to the pictures that the reader and finder recipes make up.
     `log_every` prints the step, loss and accuracy every so many steps, or gives those lines to `on_log`.
+    A notebook shows the progress, unless `on_progress` takes it.
     """
     if log_every is not None and log_every < 1:
         raise InkdigitError("log_every must be at least 1.")
@@ -73,10 +75,15 @@ def train(
         start_from=start_name(start_from), network=None if network is None else NetworkSource.of(network),
     )  # fmt: skip
     log = StepLog(log_every, on_log) if log_every else None
-    run = carry_out(intent, [*map(Path, glyphs)], [*map(Path, fonts)], on_progress, on_note, log)
+    run = carry_out(intent, [*map(Path, glyphs)], [*map(Path, fonts)], on_progress or _notebook_bar(), on_note, log)
     if run.record.status == "diverged":
         raise DivergedError(run)
     return run
+
+
+def _notebook_bar() -> Callable[[Progress], None]:
+    bar = NotebookBar()
+    return lambda now: bar.update(now.step, now.steps, f"steps, loss {now.loss:.3f}, accuracy {now.accuracy:.1%}")
 
 
 def carry_out(

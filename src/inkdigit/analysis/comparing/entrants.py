@@ -1,45 +1,93 @@
-"""What a comparison is asked to compare: recipes, studies and finished runs."""
+"""What a comparison is asked to compare: recipes, studies, networks of the user's own and finished runs."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from torch import nn
+
+from inkdigit.analysis.settings import differing_keys
 from inkdigit.errors import InkdigitError
-from inkdigit.recipes.library import recipe_names
+from inkdigit.recipes.library import DEFAULT_RECIPE, recipe_names
 from inkdigit.recipes.study import MAX_SEEDS, MAX_VARIANTS, Study, Variant, open_study, study_names
+from inkdigit.tables import listed
+from inkdigit.training.own.source import Network, NetworkSource
 from inkdigit.training.runs import Run
 from inkdigit.training.starting import start_name
 
 USUAL_SEEDS = 3
-Entrant = str | os.PathLike[str] | Run
+MOST_NAMED = 4  # in a title
+Entrant = str | os.PathLike[str] | Run | Network
 
 
 @dataclass(frozen=True)
 class Entrants:
-    """`given` holds the finished runs of the variants that came as runs. The others are trained on `seeds`."""
+    """`given` holds the finished runs of the variants that came as runs. The others are trained on `seeds`.
+
+    `networks` are for the variants that train the user's own. `cells` are the values of those that `vary` made.
+    """
 
     variants: list[Variant]
     given: dict[str, list[Run]]
+    networks: dict[str, NetworkSource]
+    cells: dict[str, dict[str, str]]
     seeds: int
     question: str | None
 
+    @property
+    def varied(self) -> list[str]:
+        """The keys that `vary` names, or the few in which finished runs of one recipe differ."""
+        runs = [runs[0] for runs in self.given.values()]
+        if len(runs) == len(self.variants) and len({run.record.name for run in runs}) == 1:
+            return keys if len(keys := differing_keys(runs)) <= MOST_NAMED else []
+        return [*dict.fromkeys(key for variant in self.variants for key in variant.changes)]
+
+    @property
+    def title(self) -> str:
+        names = [variant.name for variant in self.variants]
+        if self.varied:
+            subjects = [x["recipe"] for x in self.cells.values()] or [x[0].record.name for x in self.given.values()]
+            return f"The effect of {listed(self.varied)} on {listed([*dict.fromkeys(subjects)])}"
+        rest = [f"{len(names) - MOST_NAMED + 1} others"] if len(names) > MOST_NAMED else names[MOST_NAMED - 1 :]
+        others = names[1 : MOST_NAMED - 1] + rest
+        return f"{names[0]} against {listed(others)}" if others else f"The seeds of {names[0]}"
+
 
 def gather(
-    sources: Sequence[Entrant], settings: Mapping[str, object], vary: Mapping[str, Sequence[object]], seeds: int | None
+    sources: Sequence[Entrant],
+    settings: Mapping[str, object],
+    vary: Mapping[str, Sequence[object]],
+    seeds: int | None,
+    network: Network | None,
 ) -> Entrants:
-    is_run = [isinstance(x, Run) or (x not in recipe_names() + study_names() and Path(x).is_dir()) for x in sources]
-    studies = [open_study(str(source)) for source, run in zip(sources, is_run, strict=True) if not run]
-    if not sources:
+    runs, studies, rivals = list[Run](), list[tuple[Study, Path]](), list[NetworkSource]()
+    for source in sources:
+        if isinstance(source, Run):
+            runs.append(source)
+        elif callable(source) or re.search(r"(?i)\.py(:\w*)?$", str(source)):
+            rivals.append(_own(source if callable(source) else str(source)))
+        elif source not in recipe_names() + study_names() and Path(str(source)).is_dir():
+            runs.append(Run.open(str(source)))
+        else:
+            studies.append(open_study(str(source)))
+    if not (sources or network is not None):
         raise InkdigitError("Name some recipes, a study or finished runs to compare.")
-    if not studies and (settings or vary or seeds):
+    if network is not None and not studies:
+        rivals, network = [*rivals, _own(network)], None
+    if not (studies or rivals) and (settings or vary or seeds):
         raise InkdigitError("--set, --vary and --seeds would have no effect: finished runs are not trained again.")
     if seeds is not None and not 1 <= seeds <= MAX_SEEDS:
         raise InkdigitError(f"The number of seeds must be from 1 to {MAX_SEEDS}.")
-    variants = [variant for study, folder in studies for variant in study.expand(folder, settings, vary)]
-    given = _grouped([Run.open(source) for source, run in zip(sources, is_run, strict=True) if run], variants)
-    variants += [Variant(name, runs[0].recipe) for name, runs in given.items()]
+
+    plans = [(*study, None if network is None else _own(network)) for study in studies]
+    plans += [(*(studies[0] if studies else open_study(DEFAULT_RECIPE)), rival) for rival in rivals]
+    made = [(x, own) for study, folder, own in plans for x in study.expand(folder, settings, vary, is_own=bool(own))]
+    variants, networks, cells = _named(made)
+    given = _grouped(runs, variants)
+    variants += [Variant(name, group[0].recipe) for name, group in given.items()]
     if not 0 < len(variants) <= MAX_VARIANTS:
         raise InkdigitError(f"A comparison takes 1 to {MAX_VARIANTS} variants, not {len(variants):,}.")
     if (most := Counter(variant.name for variant in variants).most_common(1)[0])[1] > 1:
@@ -47,7 +95,38 @@ def gather(
     if others := [variant.name for variant in variants if variant.recipe.task != "classify"]:
         raise InkdigitError(f"{others[0]} is part of the reader. Only classifiers can be compared.")
     study = studies[0][0] if len(studies) == 1 else Study()
-    return Entrants(variants, given, seeds or study.seeds or USUAL_SEEDS, study.question)
+    return Entrants(variants, given, networks, cells, seeds or study.seeds or USUAL_SEEDS, study.question)
+
+
+def _own(network: Network) -> NetworkSource:
+    if isinstance(network, nn.Module):
+        name = type(network).__name__
+        raise InkdigitError(f"Each seed needs new weights, so give a class or function that makes the {name}.")
+    return NetworkSource.of(network)
+
+
+def _named(
+    made: list[tuple[Variant, NetworkSource | None]],
+) -> tuple[list[Variant], dict[str, NetworkSource], dict[str, dict[str, str]]]:
+    """A name says only what tells the variant from the others."""
+
+    def label(variant: Variant, own: NetworkSource | None) -> str:
+        if not own:
+            return variant.name
+        is_alone = len({x.name for x, other in made if other == own}) == 1
+        stem = f"{Path(own.path).stem}.{own.name}" if len({x for _, x in made if x and x.name == own.name}) > 1 else ""
+        return (stem or own.name) + ("" if is_alone else f" with {variant.name}")
+
+    networks, cells = dict[str, NetworkSource](), dict[str, dict[str, str]]()
+    labels, variants = [label(*each) for each in made], []
+    is_alone = len({text for text, (variant, _) in zip(labels, made, strict=True) if variant.changes}) == 1
+    for text, (variant, own) in zip(labels, made, strict=True):
+        values = {key: str(value) for key, value in variant.changes.items()}
+        name = " ".join([text] * (not (is_alone and values)) + [f"{key}={value}" for key, value in values.items()])
+        variants.append(replace(variant, name=name))
+        networks |= {name: own} if own else {}
+        cells |= {name: {"recipe": text, **values}} if values else {}
+    return variants, networks, cells
 
 
 def _grouped(runs: list[Run], others: list[Variant]) -> dict[str, list[Run]]:
@@ -55,9 +134,10 @@ def _grouped(runs: list[Run], others: list[Variant]) -> dict[str, list[Run]]:
     groups: dict[str, list[Run]] = {}
     for run in runs:
         run.check_has_ended()
-        group = groups.setdefault(repr((run.recipe.resolved(), start_name(run.record.started_from))), [])
+        identity = run.recipe.resolved(), run.record.network_digest, start_name(run.record.started_from)
+        group = groups.setdefault(repr(identity), [])
         if twin := next((other for other in group if other.record.seed == run.record.seed), None):
             raise InkdigitError(f"{twin.path} and {run.path} have the same recipe and seed, so they show no noise.")
         group.append(run)
-    names = Counter(group[0].record.recipe for group in groups.values()) + Counter(x.name for x in others)
-    return {x[0].record.recipe if names[x[0].record.recipe] == 1 else str(x[0].path): x for x in groups.values()}
+    names = Counter(group[0].record.name for group in groups.values()) + Counter(x.name for x in others)
+    return {x[0].record.name if names[x[0].record.name] == 1 else str(x[0].path): x for x in groups.values()}

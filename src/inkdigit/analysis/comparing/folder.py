@@ -11,7 +11,7 @@ from inkdigit.errors import InkdigitError
 from inkdigit.files import retry_while_held, write_whole
 from inkdigit.recipes.recipe import Recipe
 from inkdigit.training import folders
-from inkdigit.training.runs import Run
+from inkdigit.training.runs import NetworkRecord, Run
 
 RUNS = "runs"
 MARKER, UNFINISHED = ".comparison", ".unfinished"
@@ -42,12 +42,13 @@ def variant_folders(out: Path, names: Iterable[str]) -> dict[str, Path]:
     return places
 
 
-def is_stored(folder: Path, recipe: Recipe, dataset: Dataset) -> bool:
+def is_stored(folder: Path, recipe: Recipe, dataset: Dataset, network: NetworkRecord | None) -> bool:
     if not folder.exists():
         return False
     run = Run.open(folder)
-    if run.recipe.resolved() != recipe.resolved() or run.record.data_digest != dataset.digest:
-        raise InkdigitError(f"{folder} was trained with other settings or data. Choose another --out.")
+    stored = run.recipe.resolved(), run.record.data_digest, run.record.network_digest
+    if stored != (recipe.resolved(), dataset.digest, network.digest if network else None):
+        raise InkdigitError(f"{folder} was trained with other settings, layers or data. Choose another --out.")
     return True
 
 
@@ -61,4 +62,6 @@ def store(folder: Path, files: Files) -> None:
 
 
 def files_of(folder: Path) -> Files:
-    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file() and path.name[0] != "."}
+    """Without a report, whose figures would stay behind."""
+    paths = [path for path in folder.iterdir() if path.is_file() and path.name[0] != "." and path.suffix != ".html"]
+    return {path.name: path.read_bytes() for path in paths}

@@ -18,7 +18,7 @@ from pathlib import Path
 import loky  # unlike multiprocessing, it does not run the user's script again in each worker
 import psutil
 
-from inkdigit.analysis.comparing.folder import Files, files_of
+from inkdigit.analysis.comparing.folder import Files, files_of, is_stored
 from inkdigit.datasets import mnist
 from inkdigit.datasets.dataset import Dataset
 from inkdigit.errors import InkdigitError, naming_missing_extra
@@ -28,7 +28,8 @@ from inkdigit.recipes.recipe import Recipe
 from inkdigit.recipes.shapes import plan_for_task
 from inkdigit.training.devices import GpuMemoryError, choose_device, set_threads
 from inkdigit.training.intent import Intent
-from inkdigit.training.runs import RECORD, Run
+from inkdigit.training.own.source import NetworkSource
+from inkdigit.training.runs import RECORD, NetworkRecord, Run
 from inkdigit.training.trainer import carry_out
 
 CONNECT_SECONDS = 10
@@ -39,22 +40,28 @@ _ONE_AT_A_TIME = threading.Lock()  # PyTorch's seed belongs to the process, and 
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """A run that belongs in `folder`."""
+    """A run that belongs in `folder`. `source` makes the user's own `network`, unless the run is finished already."""
 
     folder: Path
     recipe: Recipe
     seed: int
     dataset: Dataset
+    network: NetworkRecord | None = None
+    source: NetworkSource | None = None
+
+    def is_stored(self) -> bool:
+        return is_stored(self.folder, self.recipe, self.dataset, self.network)
 
     def guessed_seconds(self) -> float:
-        plan = plan_for_task(self.recipe, self.dataset.image_size, len(self.dataset.classes))
+        size, classes = self.dataset.image_size, len(self.dataset.classes)
+        plan = self.network.layers if self.network else plan_for_task(self.recipe, size, classes)
         steps = self.recipe.total_steps(len(self.dataset.train[: self.recipe.images]))
         images = 3 * steps * self.recipe.batch + len(self.dataset.test) + 2 * len(self.dataset.validation)
         return images * products_per_image(plan) / PRODUCTS_A_SECOND + steps * STEP_SECONDS
 
     def intent(self, device: str) -> Intent:
         """Without its data and its place, which depend on the worker."""
-        return Intent(self.folder.parent.name, self.recipe, None, self.seed, device, None)
+        return Intent(self.folder.parent.name, self.recipe, None, self.seed, device, None, network=self.source)
 
     @property
     def data_to_send(self) -> Dataset | None:
@@ -75,7 +82,9 @@ def on_this_machine(jobs: list[Job], device: str, workers: int, unfinished: Path
     threads, places, pending = usable_cores() // workers, {}, {}
     try:
         for job in jobs:
-            identity = repr((job.intent("cpu"), job.dataset.name, job.dataset.digest))  # the same on any device
+            identity = repr(
+                (job.folder.parent.name, job.recipe, job.seed, job.network, job.dataset.name, job.dataset.digest)
+            )
             places[job] = unfinished.absolute() / hashlib.sha256(identity.encode()).hexdigest()[:16]
             intent = replace(job.intent(device), data=job.data_to_send)
             pending[pool.submit(_train_locally, intent, places[job], threads)] = job

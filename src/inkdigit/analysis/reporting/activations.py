@@ -1,111 +1,103 @@
 """Why activation functions differ: their shapes, and what they do to each layer."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
 
-import numpy as np
-import torch
-from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatter
-from torch import Tensor, nn
+from matplotlib.figure import Figure
 
-from inkdigit.analysis.reporting.sections import Section, add_legend, line_style, new_figure
-from inkdigit.datasets.dataset import Split
-from inkdigit.training.devices import CPU, repeatable
-from inkdigit.training.network import ACTIVATIONS, Conv, Dense, network_to_train
+from inkdigit.analysis.reporting.probes import PROBED_IMAGES, SPAN, LayerProbe, probe, slope, starts_blocked
+from inkdigit.analysis.reporting.sections import Section
+from inkdigit.datasets.dataset import Dataset
+from inkdigit.plotting.style import add_legend, line_style, log_ticks, new_plot, percent_ticks
+from inkdigit.recipes.layers import Activation, ActivationName, Residual
+from inkdigit.training.network import ACTIVATIONS
 from inkdigit.training.runs import Run
-from inkdigit.training.tasks.classify import as_input
 
-PROBED_IMAGES = 200
-FLAT = 0.1  # a slope below this share of the function's steepest passes on almost no gradient
-SPAN = torch.linspace(-4, 4, 401)
+Probes = dict[str, list[LayerProbe]]
 
 
-@dataclass(frozen=True)
-class LayerProbe:
-    """A layer with weights. The last three are for the activation after it, once training has ended."""
-
-    name: str
-    gradient: float  # root mean square, before the first step
-    flat: float | None = None  # the share of outputs
-    dead: float | None = None  # the share of units that are flat for every image
-    mean: float | None = None
-
-
-def probe(run: Run, split: Split) -> list[LayerProbe]:
-    images, labels = as_input(torch.tensor(split.images[:PROBED_IMAGES])), torch.tensor(split.labels[:PROBED_IMAGES])
-    with repeatable(CPU, run.record.seed, torch.get_num_threads()):
-        fresh = network_to_train(run.recipe, run.plan())
-        nn.functional.cross_entropy(fresh(images), labels).backward()
-    weighted = {name: layer.weight.grad for name, layer in fresh.named_children() if isinstance(layer, Conv | Dense)}
-    probes, signal = [], images
-    for name, layer in run.network().requires_grad_(False).named_children():
-        if (gradient := weighted.get(name)) is not None:
-            probes.append(LayerProbe(name, float(gradient.square().mean().sqrt())))
-        elif name.startswith("activation") and probes:
-            is_flat = (_slope(layer, signal).abs() < FLAT * _slope(layer, SPAN).max()).transpose(0, 1).flatten(1)
-            shares = float(is_flat.float().mean()), float(is_flat.all(1).float().mean())
-            probes[-1] = LayerProbe(probes[-1].name, probes[-1].gradient, *shares, float(layer(signal).mean()))
-        signal = layer(signal)
-    return probes
+def explained(runs: dict[str, Run], datasets: dict[str, Dataset]) -> list[Section]:
+    """Nothing, unless the variants differ in their functions. A variant keeps the style of its place in `runs`."""
+    functions = {name: own for name, run in runs.items() if (own := _functions_of(run))}
+    if len({frozenset(own) for own in functions.values()}) < 2:
+        return []
+    styles = {name: index for index, name in enumerate(runs)}
+    fresh = {name: runs[name] for name in functions if _can_be_probed(runs[name])}
+    inside = [_inside_layers(fresh, datasets, styles)] if fresh else []
+    firsts: dict[ActivationName, int] = {}
+    for name, own in functions.items():
+        for function in own:
+            firsts.setdefault(function, len(runs) + len(firsts) if styles[name] in firsts.values() else styles[name])
+    return [_function_shapes(firsts), *inside]
 
 
-def _slope(function: nn.Module, inputs: Tensor) -> Tensor:
-    with torch.enable_grad():
-        inputs = inputs.clone().requires_grad_()
-        return torch.autograd.grad(function(inputs).sum(), inputs)[0]
+def _can_be_probed(run: Run) -> bool:
+    """It must have an end, and have begun as its recipe's network does."""
+    return run.record.status == "finished" and not (run.record.started_from or run.recipe.freeze)
 
 
-def function_shapes(runs: dict[str, Run]) -> Section:
-    figure, (values, slopes) = new_figure(3.2, 2)
-    firsts = {run.recipe.activation: index for index, run in reversed(list(enumerate(runs.values())))}
-    names = sorted(firsts, key=firsts.__getitem__)
-    for name in names:
+def _functions_of(run: Run) -> list[ActivationName]:
+    layers = [x for x in run.recipe.layers if isinstance(x, Activation | Residual)]
+    return [getattr(layer, "function", None) or run.recipe.activation for layer in layers]
+
+
+def _function_shapes(styles: dict[ActivationName, int]) -> Section:
+    shapes, values = new_plot(title="The function", xlabel="Input", ylim=(-1.3, 2.6))
+    derivatives, slopes = new_plot(title="Its derivative", xlabel="Input")
+    for name, index in styles.items():
         function = ACTIVATIONS[name]()
-        values.plot(SPAN, function(SPAN), **line_style(firsts[name]))
-        slopes.plot(SPAN, _slope(function, SPAN), **line_style(firsts[name]))
-    values.set(title="The function", xlabel="Input", ylim=(-1.3, 2.6))
-    slopes.set(title="Its derivative", xlabel="Input")
-    for axes in (values, slopes):
-        axes.grid(alpha=0.25)
-    add_legend(figure, values, names)
+        values.plot(SPAN, function(SPAN), **line_style(index))
+        slopes.plot(SPAN, slope(function, SPAN), **line_style(index))
+    add_legend(shapes, [*styles], styles.values())
+    add_legend(derivatives, [*styles], styles.values())
     caption = (
-        "On its way back, the gradient is multiplied by the derivative at every layer. The sigmoid's is at most a "
-        "quarter, so each sigmoid layer shrinks it at least fourfold. Where a derivative is near zero, a unit learns "
-        "nothing."
+        "On its way back, the gradient is multiplied by the derivative at every layer. Where the derivative is near "
+        "zero, a unit passes almost none on."
     )
-    return Section("functions", "The activation functions", caption, figure)
+    if "sigmoid" in styles:
+        caption += " The sigmoid's is at most a quarter."
+    return Section("functions", "The activation functions", caption, {"functions": shapes, "derivatives": derivatives})
 
 
-def inside_layers(runs: dict[str, Run], splits: dict[str, Split]) -> Section:
-    figure, panels = new_figure(3.3, 3)
-    rows: list[Sequence[object]] = [
-        ("variant", "layer", "gradient at the start", "flat outputs", "dead units", "mean output")
-    ]
-    for index, (name, run) in enumerate(runs.items()):
-        probes = probe(run, splits[name])
-        for axes, key in zip(panels, ("gradient", "flat", "mean"), strict=True):
-            own = [x for x in probes if getattr(x, key) is not None]
-            axes.plot(
-                [x.name for x in own], [getattr(x, key) for x in own], marker="o", markersize=3, **line_style(index)
-            )
-        rows += [
-            (name, x.name, f"{x.gradient:.2g}", f"{x.flat:.0%}", f"{x.dead:.0%}", f"{x.mean:.2f}")
-            for x in probes
-            if x.flat is not None
-        ]
-    has_gradients = all(np.all(np.asarray(line.get_ydata()) > 0) for line in panels[0].lines)
-    panels[0].set(title="Gradient size at the start", yscale="log" if has_gradients else "linear")
-    panels[0].yaxis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())
-    panels[1].set(title="Saturated or off at the end", ylim=(-0.03, 1))
-    panels[1].yaxis.set_major_formatter(PercentFormatter(1))
-    panels[2].set(title="Mean output at the end")
-    for axes in panels:
-        axes.grid(alpha=0.25)
-    add_legend(figure, panels[0], list(runs))
+def _inside_layers(runs: dict[str, Run], datasets: dict[str, Dataset], styles: dict[str, int]) -> Section:
+    updates = int(any(map(starts_blocked, runs.values())))
+    probes = {name: probe(run, datasets[name], updates) for name, run in runs.items()}
+    when = "after the first step" if updates else "at the start"
+    figures = {
+        "gradients": _plot(probes, styles, "gradient", f"Gradient {when}"),
+        "saturation": _plot(probes, styles, "flat", "Flat outputs at the end"),
+        "dead-units": _plot(probes, styles, "dead", "Dead units at the end"),
+        "means": _plot(probes, styles, "mean", "Mean output at the end"),
+    }
+    count = min(PROBED_IMAGES, *(len(datasets[name].validation) for name in runs))
     caption = (
-        f"For each variant's first seed, on {PROBED_IMAGES} validation images. A small gradient in the first layers "
-        "means slow learning there. An output is flat, saturated or off, where the slope is under a tenth of its "
-        "steepest; a unit is dead if it is flat for every image. A mean far from zero pushes all of the next layer's "
-        "weights the same way."
+        f"For one seed of each variant drawn, on {count} validation images. The gradient is its root mean square {when}"
     )
-    return Section("layers", "Inside the layers", caption, figure, rows, shows_table=True)
+    caption += ", because a layer that starts at zero passes none back before that." if updates else "."
+    if any(x.gradient == 0 for own in probes.values() for x in own):
+        caption += " Where it is 0, nothing reaches that layer yet."
+    caption += (
+        " An activation's output is flat, that is saturated or off, where the slope is under a tenth of its steepest."
+        " A unit is dead if it is flat for every image."
+    )
+    rows = [(name, x.name, x.gradient, x.flat, x.dead, x.mean) for name, own in probes.items() for x in own]
+    table = [("variant", "layer", "gradient", "flat_outputs", "dead_units", "mean_output"), *rows]
+    return Section("layers", "Inside the layers", caption, figures, table)
+
+
+def _plot(probes: Probes, styles: dict[str, int], key: str, title: str) -> Figure:
+    points = {name: {x.name: y for x in own if (y := getattr(x, key)) is not None} for name, own in probes.items()}
+    layers = [*dict.fromkeys(x for own in sorted(points.values(), key=len, reverse=True) for x in own)]
+    layers.sort(key=lambda name: name.startswith("dense"))
+    figure, axes = new_plot(title=title)
+    for name, own in points.items():
+        axes.plot([*map(layers.index, own)], [*own.values()], marker="o", ms=3, **line_style(styles[name]))
+    axes.set_xticks(range(len(layers)), layers, rotation=90 * (sum(map(len, layers)) > 30))
+    values = [y for own in points.values() for y in own.values()]
+    if key in ("flat", "dead"):
+        axes.set_ylim(-0.03, 1.03)
+        percent_ticks(axes.yaxis)
+    elif key == "gradient" and 0 < 5 * min(values) < max(values) < math.inf:
+        axes.set(yscale="log", ylabel="Logarithmic scale")
+        log_ticks(axes.yaxis)
+    add_legend(figure, [*points], map(styles.__getitem__, points))
+    return figure

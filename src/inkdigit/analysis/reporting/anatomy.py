@@ -1,109 +1,106 @@
 """Figures of one network: its layers, its first filters, and what it makes of one image."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
-import torch
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from inkdigit.analysis.reporting.sections import COLOURS, WIDTH, Section, new_figure
-from inkdigit.recipes.plan import PlannedLayer
-from inkdigit.training.network import Conv, Dense
+from inkdigit.analysis.reporting.insides import Inside
+from inkdigit.analysis.reporting.sections import Section
+from inkdigit.plotting.labels import LINE_HEIGHT, fitted, fitted_apart
+from inkdigit.plotting.style import COLOURS, WIDTH, new_sheet
+from inkdigit.recipes.summary import shape_text
 from inkdigit.training.runs import Run
-from inkdigit.training.tasks.classify import as_input
 
-MOST_FILTERS, MOST_MAPS, MOST_LAYERS = 48, 12, 10
-KINDS = {"conv": COLOURS[0], "residual": COLOURS[0], "pool": COLOURS[2], "dense": COLOURS[1]}
+MOST_FILTERS, MOST_MAPS, MOST_LAYERS, MOST_VALUES, MOST_CLASSES = 48, 8, 8, 128, 3
+ROW, STRIP = 16, 14  # points
 
 
-def diagram(plan: list[PlannedLayer]) -> Section:
-    rows = [("input", plan[0].input, 0), *((layer.name, layer.output, layer.parameters) for layer in plan)]
-    table = [
-        ("layer", "output", "parameters"),
-        *((name, " x ".join(map(str, shape)), count) for name, shape, count in rows),
-    ]
-    figure, (axes,) = new_figure(0.4 + 0.24 * len(rows))
-    widths = np.sqrt([math.prod(shape) for _, shape, _ in rows])
-    widths = 0.01 + 0.4 * widths / widths.max()
-    axes.barh(
-        range(len(rows)),
-        widths,
-        0.7,
-        0.42 - widths / 2,
-        color=[KINDS.get(name.rstrip("0123456789"), "#bbbbbb") for name, *_ in rows],
-    )
-    for y, (name, shape, count) in enumerate(table, -1):
-        weight, shown = "bold" if y < 0 else "normal", f"{count:,}" if isinstance(count, int) else count
-        axes.text(0, y, str(name), va="center", weight=weight)
-        axes.text(0.82, y, str(shape), va="center", ha="right", weight=weight)
-        axes.text(1, y, str(shown) if count else "", va="center", ha="right", weight=weight)
-    axes.set(xlim=(0, 1), ylim=(len(rows) - 0.5, -1.5))
-    axes.set_axis_off()
+def diagram(run: Run) -> Section:
+    layers = run.layers()
+    rows = [("input", "", "", (1, *run.record.image_size), 0)]
+    rows += [(x.name, x.kind, x.details, x.output, x.parameters) for x in layers]  # type: ignore[misc]
+    figure, axes = new_sheet(ROW * len(rows) + 4)
+    widths = np.sqrt([math.prod(shape) for *_, shape, _ in rows])
+    widths, middles = 2 + 95 * widths / widths.max(), ROW * (np.arange(len(rows)) + 0.5) + 2
+    colours = [COLOURS[0] if count else "#bbbbbb" for *_, count in rows]
+    axes.barh(middles, widths, 0.7 * ROW, WIDTH / 2 - widths / 2, color=colours)
+    for y, (name, *_, shape, _) in zip(middles, rows, strict=True):
+        axes.text(1, y, fitted(name, 80), va="center")
+        axes.text(WIDTH - 1, y, fitted(shape_text(shape), 80), va="center", ha="right")
     caption = (
-        f"An image passes from top to bottom, through {sum(count for *_, count in rows):,} parameters. A shape is "
-        "channels x height x width, and a bar grows with the number of values that the layer gives."
+        f"An image passes from top to bottom. Blue layers hold the {run.record.parameters:,} parameters, and a bar "
+        "grows with the number of values that a layer gives. An image's shape is channels x height x width."
     )
-    return Section("network", "The network", caption, figure, table)
+    table = [(name, kind, details, shape_text(shape), count) for name, kind, details, shape, count in rows]
+    shown = [(x.name, f"{x.kind}: {x.details}" if x.details else x.kind, f"{x.parameters:,}") for x in layers]
+    return Section(
+        "network", "The network", caption, {"network": figure},
+        table=[("layer", "type", "details", "output", "parameters"), *table],
+        shown=[("layer", "what it is", "parameters"), *shown],
+    )  # fmt: skip
 
 
-def first_filters(run: Run) -> Section | None:
+def first_filters(insides: Sequence[Inside]) -> Section | None:
     """Of a first dense layer, each unit's weights, laid out as the image is."""
-    name, layer = next((name, x) for name, x in run.network().named_children() if isinstance(x, Conv | Dense))
-    given = next(planned.input for planned in run.plan() if planned.name == name)
-    if given[0] != 1:
+    if not insides or (first := insides[0]).received.ndim != 3 or len(first.received) != 1:
         return None
-    weights = layer.weight.detach()[:MOST_FILTERS]
-    filters = (weights[:, 0] if weights.ndim == 4 else weights.view(-1, *given[1:])).numpy()
-    across = min(len(filters), 12)
-    figure, (axes,) = new_figure(min(WIDTH * math.ceil(len(filters) / across) / across, 3) + 0.1)
-    show_tiles(axes, filters / (np.abs(filters).max((1, 2), keepdims=True) + 1e-12), across, "RdBu_r", (-1, 1))
+    weights = first.weights[:MOST_FILTERS]
+    filters = weights[:, 0] if weights.ndim == 4 else weights.reshape(-1, *first.received.shape[1:])
+    across = 5 if len(filters) == 10 else 6 if len(filters) <= 24 else 8
+    height = WIDTH / across * math.ceil(len(filters) / across) * min(filters.shape[1] / filters.shape[2], 2)
+    figure, axes = new_sheet(height)
+    scaled = filters / (np.abs(filters).max((1, 2), keepdims=True) + 1e-12)
+    _show_tiles(axes, (scaled + 1) / 2, across, "RdBu_r", 0, height)
+    count = f"{len(filters)} of the" if len(filters) < len(first.weights) else "the"
     caption = (
-        f"The weights of {len(filters)} of {name}'s {len(layer.weight)} units. Ink under red excites a unit, and under "
-        "blue inhibits it."
+        f"The weights of {count} {len(first.weights):,} units of {first.name}. Red is positive and blue is negative. "
+        "Each picture is scaled to its own largest weight."
     )
-    return Section("filters", "First-layer filters", caption, figure)
+    return Section("filters", "First-layer filters", caption, {"filters": figure})
 
 
-@torch.no_grad()
-def feature_maps(run: Run, image: NDArray[np.uint8], name: str) -> Section:
-    """The outputs where a block of layers ends, which is before the next layer with weights."""
-    signal, stages, stage = as_input(torch.tensor(image[None])), {}, "input"
-    for layer_name, layer in run.network().named_children():
-        if isinstance(layer, Conv | Dense):
-            stages[stage], stage = signal[0].numpy(), layer_name
-        signal = layer(signal)
-    stages = dict(list(stages.items())[:MOST_LAYERS]) | {"classes": signal[0].softmax(0).numpy()}
-    heights = [1 if values.ndim == 3 else 0.45 for values in stages.values()]
-    figure = Figure((WIDTH, 0.2 + 0.72 * sum(heights)), layout="constrained")
-    panels = figure.subplots(len(stages), height_ratios=heights)
-    for axes, (stage, values) in zip(panels, stages.items(), strict=True):
-        if values.ndim == 3:
-            maps = values[:MOST_MAPS] - values[:MOST_MAPS].min((1, 2), keepdims=True)
-            show_tiles(axes, maps / (maps.max((1, 2), keepdims=True) + 1e-12), MOST_MAPS, "magma", (0, 1))
-        else:
-            axes.imshow(values[None, :256], "magma", aspect="auto", interpolation="nearest")
-            axes.set_axis_off()
-        axes.text(-0.01, 0.5, stage, transform=axes.transAxes, ha="right", va="center")
-    if len(classes := run.record.classes) <= 30:
-        for index, label in enumerate(classes):
-            panels[-1].text(
-                index, 0, label[:8], ha="center", va="center", color="k" if stages["classes"][index] > 0.5 else "w"
-            )
-    caption = (
-        f"A test image of the class {name}, after each block of layers: up to {MOST_MAPS} channels, with bright for "
-        "strong."
-    )
-    return Section("feature-maps", "One image, layer by layer", caption, figure)
+def feature_maps(
+    insides: Sequence[Inside], image: NDArray[np.uint8], true: str, chances: NDArray[np.float32], classes: Sequence[str]
+) -> Section:
+    stages = {"the image": image[None].astype(np.float32)}
+    later = [x for x in insides if x is not insides[0] or x.received.shape != (1, *image.shape)]
+    stages |= {f"into {x.name}": x.received for x in later[:MOST_LAYERS]}
+    heights = [WIDTH / MOST_MAPS * min(x.shape[1] / x.shape[2], 2) if x.ndim == 3 else STRIP for x in stages.values()]
+    tops = np.cumsum([LINE_HEIGHT + 3, *(height + LINE_HEIGHT + 7 for height in heights)])
+    likeliest = np.argsort(-chances, kind="stable")[:MOST_CLASSES]
+    figure, axes = new_sheet(tops[-1] + ROW * len(likeliest))
+    for (name, values), top, height in zip(stages.items(), tops, heights, strict=False):
+        tiles = values[:MOST_MAPS] if values.ndim == 3 else values[None, None, :MOST_VALUES]
+        tiles = tiles - tiles.min((1, 2), keepdims=True)
+        across = MOST_MAPS if values.ndim == 3 else 1
+        _show_tiles(axes, tiles / (tiles.max((1, 2), keepdims=True) + 1e-12), across, "magma", top, height)
+        axes.text(1, top - 3, fitted(f"{name}: {shape_text(values.shape)}", WIDTH - 2))
+    axes.text(1, tops[-1] - 3, "the likeliest classes")
+    middles = tops[-1] + ROW * (np.arange(len(likeliest)) + 0.5)
+    axes.barh(middles, 95 * chances[likeliest], 0.7 * ROW, WIDTH - 96, color=COLOURS[0])
+    for y, index, label in zip(middles, likeliest, fitted_apart([classes[x] for x in likeliest], 115), strict=True):
+        axes.text(6, y, label, va="center")
+        axes.text(WIDTH - 100, y, f"{chances[index]:.1%}", va="center", ha="right")
+    caption = f"A test image of the class {true}, and the network's answer."
+    if later:
+        cut = [f"{MOST_MAPS} channels"] * any(x.ndim == 3 and len(x) > MOST_MAPS for x in stages.values())
+        cut += [f"{MOST_VALUES} values"] * any(x.ndim == 1 and len(x) > MOST_VALUES for x in stages.values())
+        caption += (
+            " Between them is what later layers receive; each picture runs from dark for its lowest value to bright."
+        )
+        caption += f" A row shows at most the first {' or '.join(cut)}." * bool(cut)
+    return Section("feature-maps", "One image, layer by layer", caption, {"feature-maps": figure})
 
 
-def show_tiles(
-    axes: Axes, tiles: NDArray[np.floating], across: int, colours: str, limits: tuple[float, float], gap_below: int = 1
-) -> None:
-    """Many small pictures as one, which draws far sooner than one axes for each."""
-    count, height, width = tiles.shape
-    padded = np.pad(tiles.astype(np.float32), ((0, -count % across), (0, gap_below), (0, 1)), constant_values=np.nan)
-    sheet = padded.reshape(-1, across, height + gap_below, width + 1).swapaxes(1, 2).reshape(-1, across * (width + 1))
-    axes.imshow(sheet, colours, vmin=limits[0], vmax=limits[1], interpolation="nearest")
-    axes.set_axis_off()
+def _show_tiles(axes: Axes, tiles: NDArray[np.floating], across: int, colours: str, top: float, height: float) -> None:
+    """Small pictures with values from 0 to 1 as one, which draws far sooner than one axes for each."""
+    zoom = math.ceil(24 / max(tiles.shape[1:]))  # so that the gap is thin beside a few large pixels
+    tiles = tiles.astype(np.float32).repeat(zoom, 1).repeat(zoom, 2)
+    gap = int(across > 1) * math.ceil(tiles.shape[2] / 8)
+    padded = np.pad(tiles, ((0, -len(tiles) % across), (0, gap), (0, gap)), constant_values=np.nan)
+    sheet = padded.reshape(-1, across, *padded.shape[1:]).swapaxes(1, 2).reshape(-1, across * padded.shape[2])
+    extent = (0, WIDTH, top + height, top)
+    axes.imshow(sheet, colours, vmin=0, vmax=1, interpolation="nearest", extent=extent, aspect="auto")

@@ -9,6 +9,11 @@ from torch import Tensor
 LIKELY_MISLABELLED = 0.001  # the hardest of all, which would be learned by heart
 
 
+def first_pass(count: int, seed: int) -> Tensor:
+    """The rows of `count` images, in the order in which a run first sees them."""
+    return ImageOrder(count, 1, seed, torch.device("cpu")).between(0, count)
+
+
 class ImageOrder:
     """An endless run of passes over the images, each in its own order. A batch may span two, so none is ever short.
 

@@ -1,0 +1,36 @@
+"""The page about a comparison."""
+
+from collections.abc import Callable
+
+from inkdigit.analysis.comparing.results import Comparison
+from inkdigit.analysis.reporting import activations, curves, facts, grids
+from inkdigit.analysis.reporting.page import Page
+from inkdigit.analysis.reporting.report import closer_look, texts_of
+from inkdigit.analysis.reporting.sections import Section
+from inkdigit.datasets.dataset import Dataset
+from inkdigit.plotting.style import house_style
+from inkdigit.training.classifier import RunClassifier
+
+
+def write_comparison_report(
+    comparison: Comparison, datasets: dict[str, Dataset], command: str, on_note: Callable[[str], None]
+) -> None:
+    standings = comparison.standings
+    firsts = {standing.name: (standing.finished or standing.runs)[0] for standing in standings}
+    leader = standings[0].name
+    run, dataset = firsts[leader], datasets[leader]
+    with house_style([*firsts, *texts_of(run)]) as fonts:
+        sections = [
+            Section("standings", "Standings", comparison.method, table=comparison.numbers(), shown=comparison.table()),
+            facts.variants(firsts),
+            grids.effects(comparison.grid) if comparison.grid else None,
+            curves.of_variants(standings, dataset),
+            curves.errors(standings),
+            *activations.explained(firsts, datasets),
+            Section("leader", f"A closer look at {leader}", f"What follows is its run with seed {run.record.seed}."),
+            *closer_look(RunClassifier(run, "cpu"), dataset),
+        ]
+        shown = [*filter(None, sections)]
+        Page(comparison.title, comparison.finding, shown, command, run.record, fonts.advice).write(comparison.path)
+    if fonts.advice:
+        on_note(fonts.advice)
