@@ -69,7 +69,7 @@ def html_table(rows: Sequence[Sequence[object]], caption: str = "") -> str:
 
 
 def percent(share: float | None) -> str:
-    return "-" if share is None else f"{share:.2%}"
+    return "-" if share is None else f"{share:z.2%}"
 
 
 def listed(names: Sequence[str]) -> str:

@@ -41,7 +41,7 @@ class Prediction:
     def _repr_html_(self) -> str:
         from PIL import Image
 
-        picture, lines = "", [Path(self.name).name, self.message]
+        picture, lines = "", ["#" * self.name.isdigit() + Path(self.name).name, self.message]
         if self.image is not None:
             large = self.image.repeat(4, 0).repeat(4, 1)  # a browser would blur the pixels
             picture = png_tag(png_bytes(Image.fromarray(large)), self.name, SHOWN_PIXELS)

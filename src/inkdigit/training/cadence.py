@@ -12,7 +12,7 @@ FEWEST_POINTS = 3  # that make a curve
 
 
 class Cadence:
-    """Every point of a curve scores the same `curve_images`: about a tenth of those trained on between two points.
+    """Every point of a curve scores the same `curve_images`, few enough to cost little beside the training.
 
     Both it and `train_images` are None where a task makes up its pictures.
     """
@@ -25,17 +25,19 @@ class Cadence:
         # A stopped run of format 1 goes on as it began, or its curve would change its images halfway.
         if images and recipe.epochs and recipe.epochs >= 1 and run.record.format > 1:
             self._epoch_ends = {math.ceil(n * images / recipe.batch): n for n in range(1, int(recipe.epochs) + 1)}
-            parts, between = math.ceil(FEWEST_POINTS / recipe.epochs), images
+            parts, affordable = math.ceil(FEWEST_POINTS / recipe.epochs), images // 4
             ends = range(1, int(recipe.epochs * parts) + 1)
             self._checks = {steps, *(math.ceil(n * images / (parts * recipe.batch)) for n in ends)}
         else:
             count = min(max(steps * recipe.batch // 20_000, 5), 25)
-            every, between = self._row_every * math.ceil(steps / self._row_every / count), steps * recipe.batch // count
+            every = self._row_every * math.ceil(steps / self._row_every / count)
+            affordable = steps * recipe.batch // count // 10
             self._checks = {steps, *range(every, steps, every)}
-        self.curve_images = None
+        self.curve_images, self.is_sample = None, False
         if isinstance(task, ClassifyTask):
             every_image = len(task.dataset.validation)  # early stopping must not choose by a sample
-            self.curve_images = every_image if recipe.patience else min(max(between // 10, FEWEST_IMAGES), every_image)
+            self.curve_images = every_image if recipe.patience else min(max(affordable, FEWEST_IMAGES), every_image)
+            self.is_sample = self.curve_images < every_image
 
     def has_row(self, step: int) -> bool:
         return step % self._row_every == 0 or step in self._checks

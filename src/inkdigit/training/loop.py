@@ -115,7 +115,7 @@ class Loop:
             return None
         self.board.add_parameters(state.step, state.network)
         if self.log and (epoch := self.cadence.epoch_ending_at(state.step)):
-            self.log.add_epoch(epoch, score)
+            self.log.add_epoch(epoch, score, self.cadence.curve_images if self.cadence.is_sample else None)
         return score
 
     def _has_lost_patience(self) -> bool:

@@ -22,5 +22,6 @@ class StepLog:
             self._write(f"step {step:{len(str(steps))}}  loss {loss_mean:.4f}  accuracy {accuracy_mean:.2%}")
             self._loss = self._accuracy = self._count = 0
 
-    def add_epoch(self, epoch: int, score: Score) -> None:
-        self._write(f"epoch {epoch}  validation loss {score.loss:.4f}  validation accuracy {score.accuracy:.2%}")
+    def add_epoch(self, epoch: int, score: Score, sample: int | None) -> None:
+        part = f" (first {sample:,} images)" if sample else ""
+        self._write(f"epoch {epoch}  validation loss {score.loss:.4f}  validation accuracy {score.accuracy:.2%}{part}")

@@ -23,7 +23,7 @@ def finding(standings: Sequence[Standing], length_is_varied: bool) -> list[str]:
         f"{subject} ahead of {{}} by more than the noise between seeds.": named("worse"),
         "There are too few seeds to tell whether the lead over {} is real. If it is as large as it looks, about "
         f"{count} seeds would show it.": named("too few seeds"),
-        f"The gap to {{}} is so small that even {MAX_SEEDS} seeds would not settle it.": named("too close"),
+        f"The gap to {{}} is so small that even {MAX_SEEDS} seeds would probably not settle it.": named("too close"),
         "One seed cannot show whether the lead over {} is chance; train three or more.": named("one seed"),
     }
     sentences = [_lead(standings), *(text.format(listed(names)) for text, names in groups.items() if names)]
