@@ -39,6 +39,7 @@ class ClassifyTask:
         self._augmented_steps = recipe.augment.until * self.steps if recipe.augment.distorts else 0
         self.classes, self.origin = dataset.classes, Origin(dataset.name, dataset.digest)
         self.fill, self.notes = dataset.fill, dataset.notes
+        self._validated = torch.empty(0)  # the logits of the latest validation
 
     def learn(self, replicas: Replicas, step: int) -> tuple[Tensor, Tensor]:
         recipe = self._recipe
@@ -65,12 +66,17 @@ class ClassifyTask:
         split = self.dataset.validation[:at_most]
         parts = [images for images in np.array_split(split.images, replicas.count) if len(images)]
         logits = replicas.map(lambda images: logits_for(replicas.network, images, self._device), parts)
-        return _score(torch.cat(logits), torch.tensor(split.labels))
+        self._validated = torch.cat(logits)
+        return _score(self._validated, torch.tensor(split.labels))
 
     def conclude(self, network: nn.Module, folder: Path) -> dict[str, float]:
-        logits, labels = self._logits_and_labels(network, self.dataset.validation)
+        # The curve's last point has scored the first images, unless early stopping went back to other weights.
+        validation, logits = self.dataset.validation, self._validated[: 0 if self._recipe.patience else None]
+        if len(logits) < len(validation):
+            logits = torch.cat([logits, logits_for(network, validation.images[len(logits) :], self._device)])
+        labels = torch.tensor(validation.labels)
         figures = {
-            "validation_accuracy": _score(logits, labels).accuracy,  # the curve may have scored only some
+            "validation_accuracy": _score(logits, labels).accuracy,
             "test_accuracy": _score(*self._logits_and_labels(network, self.dataset.test)).accuracy,
         }
         if self._recipe.label_smoothing:
