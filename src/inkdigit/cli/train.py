@@ -3,11 +3,11 @@
 import json
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from threading import Thread
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
@@ -64,7 +64,7 @@ def train(
                 glyphs=glyphs or (),
                 fonts=fonts or (),
                 log_every=log_every,
-                on_log=partial(print, file=sys.stderr if as_json else sys.stdout, flush=True),
+                on_log=partial(_print_line, sys.stderr if as_json else sys.stdout),
                 on_progress=(lambda _: None) if log_every else show,
                 on_note=print_note,
             )
@@ -75,6 +75,11 @@ def train(
         print(json.dumps({"run": str(run.path), **run.record.model_dump()}))
     else:
         _print_summary(run)
+
+
+def _print_line(stream: TextIO, line: str) -> None:
+    with suppress(BrokenPipeError):  # `| head` has seen enough, which must not cost the run
+        print(line, file=stream, flush=True)
 
 
 def _print_summary(run: "inkdigit.Run") -> None:
