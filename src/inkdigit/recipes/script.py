@@ -39,6 +39,8 @@ def recipe_script(source: RecipeSource, settings: Mapping[str, object] | None = 
     recipe = load_recipe(source, settings)
     if recipe.task != "classify":
         raise InkdigitError(f"{source} is part of the reader. Only a classifier can be printed as a script.")
+    if not recipe.layers:
+        raise InkdigitError(f"{source} has no layers to print. Print a named recipe, and put your own class in it.")
     if recipe.image_size not in (None, mnist.IMAGE_SIZE):
         raise InkdigitError("The script takes MNIST's images as they are. Add --set size=28.")
     if recipe.freeze:
