@@ -2,7 +2,7 @@
 
 import functools
 import http.server
-import subprocess
+import runpy
 import sys
 import threading
 from pathlib import Path
@@ -22,10 +22,14 @@ def loaded(recipe, **settings):
     return names
 
 
-def test_the_script_needs_no_inkdigit_and_learns_what_the_recipe_does(cli):
+def test_the_script_needs_no_inkdigit_and_learns_what_the_recipe_does(cli, monkeypatch, capsys):
     Path("script.py").write_text(cli("recipes", "mlp", "--python", "--set", "steps=150").stdout)
-    alone = "import runpy, sys; sys.modules.update(inkdigit=None); runpy.run_path('script.py', run_name='__main__')"
-    output = subprocess.check_output([sys.executable, "-c", alone, "--data", mnist.FOLDER], text=True)
+    with monkeypatch.context() as alone:
+        for name in [name for name in sys.modules if name.startswith("inkdigit")]:
+            alone.setitem(sys.modules, name, None)
+        alone.setattr(sys, "argv", ["script.py", "--data", str(mnist.FOLDER)])
+        runpy.run_path("script.py", run_name="__main__")
+    output = capsys.readouterr().out
     ours = inkdigit.train("mlp", settings={"steps": 150}).test_accuracy
     assert float(output.split()[-1].rstrip("%")) / 100 == pytest.approx(ours, abs=0.015)
 
