@@ -10,7 +10,7 @@ import pytest
 
 import inkdigit
 from inkdigit.files import write_whole
-from inkdigit.tables import read_rows
+from inkdigit.rows import read_rows
 
 from writing import written
 

@@ -13,7 +13,7 @@ from inkdigit.analysis.subjects import choose_subjects
 from inkdigit.datasets.names import Data
 from inkdigit.errors import InkdigitError
 from inkdigit.notebooks import figure_tags
-from inkdigit.tables import html_table, percent
+from inkdigit.rows import html_table, percent
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import json
 
 from inkdigit.analysis.prediction import Prediction
 from inkdigit.errors import InkdigitError
-from inkdigit.tables import csv_text
+from inkdigit.rows import csv_text
 
 FIELDS = ("name", "predicted", "confidence", "true", "message")
 

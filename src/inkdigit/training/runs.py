@@ -19,7 +19,7 @@ from inkdigit.recipes.plan import PlannedLayer
 from inkdigit.recipes.recipe import Recipe
 from inkdigit.recipes.shapes import plan_for_task
 from inkdigit.recipes.summary import LayerSummary, summarise
-from inkdigit.tables import csv_text, html_table
+from inkdigit.rows import csv_text, html_table
 from inkdigit.training.flattening import to_channels_first
 from inkdigit.training.weights import Weights
 

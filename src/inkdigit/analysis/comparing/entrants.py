@@ -13,7 +13,7 @@ from inkdigit.analysis.settings import differing_keys
 from inkdigit.errors import InkdigitError
 from inkdigit.recipes.library import DEFAULT_RECIPE, recipe_names
 from inkdigit.recipes.study import MAX_SEEDS, MAX_VARIANTS, Study, Variant, open_study, study_names
-from inkdigit.tables import listed
+from inkdigit.rows import listed
 from inkdigit.training.own.source import Network, NetworkSource
 from inkdigit.training.runs import Run
 from inkdigit.training.starting import start_name

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from inkdigit.analysis.comparing.standings import Standing
 from inkdigit.recipes.study import MAX_SEEDS
-from inkdigit.tables import listed
+from inkdigit.rows import listed
 
 EQUAL_IMAGES = 1.05  # the largest ratio that whole batches and rounding explain
 

@@ -9,7 +9,7 @@ from inkdigit.analysis.comparing.findings import finding
 from inkdigit.analysis.comparing.noise import LEVEL, TEST_NAME
 from inkdigit.analysis.comparing.standings import TRAINING_SAMPLE, Standing
 from inkdigit.notebooks import figure_tags
-from inkdigit.tables import html_table, percent
+from inkdigit.rows import html_table, percent
 
 HEADINGS = "variant|validation|spread|test|training|overfit|images seen|steps|time|parameters|against the leader"
 COLUMNS = (

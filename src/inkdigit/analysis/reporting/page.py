@@ -14,7 +14,7 @@ from inkdigit.files import retry_while_held, write_whole
 from inkdigit.machine import quoted
 from inkdigit.notebooks import figure_tags
 from inkdigit.plotting.style import WIDTH, saved
-from inkdigit.tables import csv_text, html_table
+from inkdigit.rows import csv_text, html_table
 from inkdigit.training.runs import RunRecord
 
 PAGE, FIGURES, TABLES = "report.html", "figures", "tables"

@@ -12,7 +12,7 @@ from inkdigit.datasets.formats.arrays import as_labels
 from inkdigit.datasets.labelled import Labelled, PartName, Parts, Pictures, parts_named
 from inkdigit.errors import InkdigitError
 from inkdigit.pictures.sources import SUFFIXES
-from inkdigit.tables import Row, read_rows
+from inkdigit.rows import Row, read_rows
 
 PATH_HEADINGS = ("path", "file", "filename", "file_name", "filepath", "image", "image_path", "picture", "name")
 TEXT_HEADINGS = ("text", "label", "value", "class", "digit", "number", "target")

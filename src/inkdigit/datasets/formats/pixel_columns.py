@@ -10,7 +10,7 @@ import numpy as np
 
 from inkdigit.datasets.formats.arrays import FEWEST_PIXELS, LABEL_HEADINGS, number_in
 from inkdigit.errors import InkdigitError
-from inkdigit.tables import Row, read_rows, separator_of
+from inkdigit.rows import Row, read_rows, separator_of
 
 SAMPLE_ROWS = 200
 ID_HEADING = re.compile(r"|(.*[_ ]|image|row)?id|index|unnamed: 0|file.?name|file|path|name")

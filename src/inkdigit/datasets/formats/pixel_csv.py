@@ -15,7 +15,7 @@ from inkdigit.datasets.formats.emnist import as_named
 from inkdigit.datasets.formats.pixel_columns import Columns, find_columns
 from inkdigit.datasets.labelled import Parts
 from inkdigit.errors import InkdigitError
-from inkdigit.tables import read_rows, separator_of
+from inkdigit.rows import read_rows, separator_of
 
 Cells = tuple[NDArray[Any], dict[int | None, list[str]], list[int]]  # pixels, the other columns, and each row's number
 
