@@ -42,6 +42,16 @@ class Sliding(BaseLayer):
     padding: Literal["same", "valid"] = "same"
 
     @property
+    def dilations(self) -> tuple[int, int]:
+        return 1, 1
+
+    @property
+    def extents(self) -> tuple[int, int]:
+        """How far the kernel reaches."""
+        height, width = ((size - 1) * step + 1 for size, step in zip(pair(self.kernel), self.dilations, strict=True))
+        return height, width
+
+    @property
     def strides(self) -> tuple[int, int]:
         return pair(self.stride or 1)
 
@@ -49,14 +59,14 @@ class Sliding(BaseLayer):
         """Pixels added (above, below) and (left, right)."""
         if self.padding == "valid":
             return [(0, 0), (0, 0)]
-        windows = zip(shape[1:], pair(self.kernel), self.strides, strict=True)
+        windows = zip(shape[1:], self.extents, self.strides, strict=True)
         totals = [max((math.ceil(size / stride) - 1) * stride + kernel - size, 0) for size, kernel, stride in windows]
         return [(total // 2, total - total // 2) for total in totals]
 
     def output_shape(self, shape: Shape, outputs: int) -> Shape:
         if len(shape) == 1:
             raise ValueError("it needs an image, but a dense layer before it has flattened that")
-        kernel = pair(self.kernel)
+        kernel = self.extents
         windows = zip(shape[1:], self.pads(shape), kernel, self.strides, strict=True)
         sizes = [(size + sum(pad) - extent) // stride + 1 for size, pad, extent, stride in windows]
         if min(sizes) < 1:
@@ -68,6 +78,11 @@ class Conv(Sliding):
     type: Literal["conv"]
     channels: Width | None = None  # left out on the last layer, where the task decides
     weights: Initialisation | None = None
+    dilation: Window | None = None
+
+    @property
+    def dilations(self) -> tuple[int, int]:
+        return pair(self.dilation or 1)
 
     def output_shape(self, shape: Shape, outputs: int) -> Shape:
         return self.channels or outputs, *super().output_shape(shape, outputs)[1:]
@@ -89,9 +104,10 @@ class Residual(BaseLayer):
 
     type: Literal["residual"]
     kernel: Window
+    dilation: Window | None = None
 
     def inner(self, shape: Shape) -> Conv:
-        return Conv(type="conv", channels=shape[0], kernel=self.kernel)
+        return Conv(type="conv", channels=shape[0], kernel=self.kernel, dilation=self.dilation)
 
     def output_shape(self, shape: Shape, outputs: int) -> Shape:
         return self.inner(shape).output_shape(shape, outputs)

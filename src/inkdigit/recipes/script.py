@@ -17,7 +17,7 @@ from inkdigit.recipes.recipe import Recipe, norm_momentum
 from inkdigit.recipes.shapes import plan_for_task
 from inkdigit.recipes.study import study_names
 from inkdigit.recipes.summary import shape_text
-from inkdigit.tables import printable
+from inkdigit.rows import printable
 
 TRAIN_IMAGES = 55_000
 FUNCTIONS = {"sigmoid": "torch.sigmoid", "tanh": "torch.tanh", "leaky-relu": "F.leaky_relu"}  # the rest are F.NAME

@@ -111,7 +111,7 @@ class _Layer:
 
     def _convolved(self, signal: str, layer: layers.Conv, part: str = "") -> str:
         filters = self._weight_and_bias(part, self._planned.input[0], *layers.pair(layer.kernel))
-        return self._graph.apply("Conv", signal, *filters, **self._window(layer))
+        return self._graph.apply("Conv", signal, *filters, dilations=layer.dilations, **self._window(layer))
 
     def _normalised(self, signal: str, part: str = "") -> str:
         keys = ("weight", "bias", "running_mean", "running_var")

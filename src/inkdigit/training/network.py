@@ -39,7 +39,9 @@ class Conv(nn.Conv2d):
 
     def __init__(self, layer: layers.Conv, shape: layers.Shape, channels: int, bias: bool) -> None:
         (top, bottom), (left, right) = layer.pads(shape)
-        super().__init__(shape[0], channels, layers.pair(layer.kernel), layer.strides, (top, left), bias=bias)
+        super().__init__(
+            shape[0], channels, layers.pair(layer.kernel), layer.strides, (top, left), layer.dilations, bias=bias
+        )
         self.pads = (top, bottom), (left, right)
         self.extra = (0, right - left, 0, bottom - top)
 
@@ -47,7 +49,8 @@ class Conv(nn.Conv2d):
         if (
             self.training
             and input.is_cpu
-            and self.stride == (1, 1)
+            and self.stride == self.dilation == (1, 1)
+            and not torch.is_autocast_enabled("cpu")
             and (output := self._by_shortcut(input)) is not None
         ):
             return output if self.bias is None else output + self.bias[:, None, None]
