@@ -7,6 +7,7 @@ import random
 from pathlib import Path
 
 import numpy as np
+from inkdigit.synthesis.sheet import Sheet
 from PIL import Image, ImageDraw
 
 import inkdigit
@@ -15,7 +16,6 @@ from inkdigit.synthesis.fonts import Font
 from inkdigit.synthesis.glyph_sets import from_bitmaps
 from inkdigit.synthesis.hands import Hand
 from inkdigit.synthesis.pens import Pen
-from inkdigit.synthesis.sheet import Sheet
 from inkdigit.synthesis.stock import Stock
 
 HERE = Path(__file__).parent

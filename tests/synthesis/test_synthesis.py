@@ -1,7 +1,8 @@
 import gzip
 import json
 import random
-from functools import partial
+import zipfile
+from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -9,11 +10,14 @@ import numpy as np
 import pytest
 
 from inkdigit import InkdigitError, load_mnist
-from inkdigit.reading.contract import ALPHABET
-from inkdigit.synthesis.lines import STRIP_WIDTH, make_line, pack_strips
-from inkdigit.synthesis.pages import PATCH, make_patch
+from inkdigit.reading import contract
+from inkdigit.synthesis.examples import made_up_examples
+from inkdigit.synthesis.patches import make_patch
 from inkdigit.synthesis.stock import Stock
 from inkdigit.synthesis.strokes import thinned
+from inkdigit.synthesis.writing import runs_of
+
+from writing import encoded, ink_of, written
 
 
 @pytest.fixture(scope="module")
@@ -21,26 +25,54 @@ def stock():
     return Stock.gather(load_mnist().train[:500])
 
 
-def test_strips_depend_on_the_seed_alone_and_cover_the_alphabet(stock):
-    first, again = (pack_strips(partial(make_line, stock, rng), rng, 60) for rng in map(random.Random, (0, 0)))
-    assert set("".join(strip.text for strip in first)) == set(ALPHABET)
-    for strip, repeat in zip(first, again, strict=True):
-        np.testing.assert_array_equal(strip.ink, repeat.ink)
-        assert 0 <= strip.ink.min() <= strip.ink.max() <= 1
-        assert len(strip.spans) == len(strip.text)
-        assert all(0 <= left < right <= STRIP_WIDTH for left, right, _ in strip.spans)
+def test_examples_depend_on_the_seed_alone_and_have_their_boxes_on_ink(stock):
+    first, again = (list(islice(made_up_examples(stock, random.Random(0)), count)) for count in (900, 60))
+    for example, repeat in zip(first, again, strict=False):
+        np.testing.assert_array_equal(example.channels, repeat.channels)
+    pieces = [(example.channels, piece) for example in first for piece in example.pieces]
+    assert set("".join(piece.label for _, piece in pieces)) >= set(contract.ALPHABET) - set("¼¾=")
+    boxes = [(channels, np.rint(piece.box).clip(0).astype(int)) for channels, piece in pieces if piece.label.isdigit()]
+    strongest = [
+        channels[:2, top : bottom + 1, left : right + 1].max() for channels, (left, top, right, bottom) in boxes
+    ]
+    assert np.mean(np.array(strongest) > 0.3) > 0.95
 
 
-def test_boxes_lie_on_the_ink_of_a_patch(stock):
+def test_the_middle_lines_of_a_patch_lie_on_writing_of_their_polarity(stock):
     agree = []
-    for seed in range(150):
+    for seed in range(80):
         patch = make_patch(stock, random.Random(seed))
-        for glyph in patch.glyphs:
-            left, top, right, bottom = map(round, glyph.box)
-            assert 0 <= left <= right <= PATCH
-            if min(right - left, bottom - top) > 8:
-                agree.append((patch.contrast[top:bottom, left:right].mean() > 0) == glyph.is_light)
+        if (is_marked := patch.wanted[..., contract.NUMBER] > 0).any():
+            cubed = cv2.resize(patch.contrast[0] ** 3, is_marked.shape, interpolation=cv2.INTER_AREA)
+            agree.append((cubed * (2 * patch.wanted[..., contract.IS_LIGHT] - 1))[is_marked].mean() > 0)
     assert np.mean(agree) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        ("-$45.00", ["-45.00"]),
+        ("100.-", ["100"]),
+        ("No.5", ["?5"]),
+        ("50kg", ["50?"]),
+        ("10²", ["10?"]),
+        ("✗✗3", ["3"]),
+        ("10, 20", ["10", "20"]),
+    ],
+)
+def test_labels_leave_out_signs_fillers_and_closing_marks(text, labels):
+    assert [run.label for run in runs_of(text, np.zeros((len(text), 4)))] == labels
+
+
+def test_real_handwriting_is_boxed_and_cut_into_digits():
+    with zipfile.ZipFile("real.zip", "w") as archive:
+        archive.writestr("labels.csv", "path,text,writer\na.png,472.,one\n")
+        archive.writestr("a.png", encoded(written("472").reduce(2)))
+    stock = Stock.gather(load_mnist().validation[:50], glyphs=[Path("real.zip")])
+    assert [(x.label, x.box) for x in stock.numbers] == [
+        ("472", pytest.approx(np.divide(ink_of("472").getbbox(), 2), abs=2))
+    ]
+    assert list(stock.sets[-1]) == ["4", "7", "2"]
 
 
 def test_thinning_keeps_a_ring_closed_and_one_pixel_wide():
@@ -64,7 +96,7 @@ def test_further_glyph_sets_are_read_by_path():
     Path("pen.json.gz").write_bytes(gzip.compress(json.dumps(strokes).encode()))
     stock = Stock.gather(mnist[:50], glyphs=[Path()])
     assert [list(glyphs) for glyphs in stock.sets[2:]] == [["\N{GREEK SMALL LETTER ALPHA}"], ["k"]]
-    assert np.ptp(stock.handwritten("k", random.Random(0))[1]) == pytest.approx(1)
+    assert np.ptp(stock.path("k", random.Random(0))[1]) == pytest.approx(1)
 
 
 @pytest.mark.parametrize("option", ["glyphs", "fonts"])

@@ -3,10 +3,9 @@
 import datetime
 import re
 
-from inkdigit.reading.texts import digits_of
-from inkdigit.sheets.fields import QUANTITY, same_value
+from inkdigit.reading.decoding import NUMBER
+from inkdigit.reading.rules import QUANTITY, digits_of, same_value
 
-NUMBER = re.compile(r"-?[.,]?[0-9]([-.,0-9]*[0-9])?")
 SCIENTIFIC = re.compile(r"-?[0-9]+([.,][0-9]+)?[eE][-+]?[0-9]+")
 DATE = re.compile(
     r"[0-9]{1,4}([-./])[0-9]{1,2}\1[0-9]{1,4}( [0-9:]+)?|[0-9]{1,2}[-. ]+[^\W0-9]{3,}.*|[^\W0-9]{3,}[-. ]+[0-9]+"
@@ -24,7 +23,7 @@ def mangling(cell: object, text: str, original: str | None, is_typed_text: bool 
     if isinstance(cell, datetime.date | datetime.time | datetime.timedelta) or is_date:
         return f"{text} has been turned into a date"
     if not NUMBER.fullmatch(text):
-        return f"{text[:30]!r} is not one number of digits, points, commas and minus signs"
+        return f"{text[:30]!r} is not one number of digits and the marks . , - + / : ½ ¼ ¾"
     if original and not is_typed_text and is_shortened(text, original):
         return f"{text} was read as {original}, and has lost {'its last digits' if len(text) > PRECISION else 'zeros'}"
     return None

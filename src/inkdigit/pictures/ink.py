@@ -5,7 +5,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 Gray = NDArray[np.uint8]  # [H, W], 0 is black
+Pixels = NDArray[np.uint8]  # gray, or RGB as [H, W, 3]
 Floats = NDArray[np.float32]
+Mask = NDArray[np.bool_]
+
+# From RGB to brightness and two differences of colour, as in JPEG.
+_TO_GRAY = np.array([[0.299, 0.587, 0.114]], np.float32)
+_TO_COLOUR = np.array([[0.5, -0.419, -0.081], [-0.169, -0.331, 0.5]], np.float32)
+
+
+def brightness_and_colour(pixels: Floats) -> tuple[Floats, Floats | None]:
+    """`[H, W]`, and `[H, W, 2]` unless the pixels are gray."""
+    if pixels.ndim == 2:
+        return pixels, None
+    gray, colour = (np.asarray(cv2.transform(pixels, matrix), np.float32) for matrix in (_TO_GRAY, _TO_COLOUR))
+    return gray, colour
+
+
+def saturation(colour: Floats) -> Floats:
+    """Not cv2.magnitude, whose rounding depends on where the array lies in memory."""
+    first, second = cv2.split(colour * colour)
+    return np.asarray(np.sqrt(first + second), np.float32)
+
+
+def gray_of(pixels: Pixels) -> Gray:
+    return pixels if pixels.ndim == 2 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
 
 
 def resized(pixels: Gray | Floats, width: int, height: int) -> Floats:

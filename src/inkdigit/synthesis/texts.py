@@ -1,108 +1,175 @@
-"""What made-up lines say."""
+"""What made-up writing says."""
 
 import random
 import string
+from collections.abc import Callable
 from pathlib import Path
 
 from inkdigit.reading.contract import DIGITS
+from inkdigit.synthesis.writing import (
+    BLOB,
+    CHECKBOX,
+    CROSS,
+    DASH,
+    NARROW,
+    RADIO,
+    SCRIBBLE,
+    SUPERSCRIPTS,
+    SWEEP,
+    TICK,
+    WIDE,
+)
 
-# Without a word around them, these cannot be told from digits.
-LOOK_ALIKES = set("OoDQIlijJSsZzgqbBGCcULtyοιθδζσξρ")  # noqa: RUF001
+# Without a word around them, these cannot be told from digits or from a filler cross.
+LOOK_ALIKES = set("OoDQIlijJSsZzgqbBGCcUtyxXοιθδζσξρχ")  # noqa: RUF001
 WORDS = Path(__file__).with_name("words.txt").read_text(encoding="utf-8").split()  # as forms have them
+NUMBER_WORDS = "nil zero one two three four five six seven eight nine ten twenty fifty hundred none nul cero".split()  # noqa: SIM905
+UNITS = "g g g kg mg m cm mm km ml L h s min V A k x pt th st".split()  # noqa: SIM905
+ROMAN = "II III III IV V VI VII VIII IX XI XII ii iii iv".split()  # noqa: SIM905
 COMMON_LETTERS = "eeeeetttaaaoooiiinnnsssrrrhhlldcumfpgwybvkxjqz"
+
+Kind = Callable[[random.Random], str]
 
 
 def digits(rng: random.Random, count: int) -> str:
     """Random digits, with the many ones, the runs of zeros and the repeats that real numbers have."""
-    text = rng.choices(DIGITS + "1", k=count)
+    text = rng.choices(DIGITS, (11, 12, 10, 10, 10, 10, 10, 10, 10, 10), k=count)
     for index in range(1, count):
-        if rng.random() < 0.08:
+        if rng.random() < 0.07:
             text[index] = text[index - 1]
-    if count > 1 and rng.random() < 0.2:
+    if count > 1 and rng.random() < 0.06:
+        zeros = rng.randint(1, min(count, 3))
+        text[:zeros] = "0" * zeros
+    if count > 1 and rng.random() < 0.15:
         zeros = rng.randint(1, min(count - 1, 4))
         text[-zeros:] = "0" * zeros
     return "".join(text)
 
 
-def number(rng: random.Random) -> str:
-    """A whole number, a decimal or an amount, at times with a sign or a flourish after it."""
-    text = digits(rng, rng.choices((1, 2, 3, 4, 5, 6, 8), (26, 17, 14, 15, 15, 8, 5))[0])
-    if len(text) > 1 and rng.random() < (0.6 if len(text) < 4 else 0.35):
-        cut = max(1, len(text) - rng.choice((1, 2, 3, 3)))
-        text = text[:cut] + rng.choice("....,,,-" if len(text) > 3 else ".,") + text[cut:]
-    if rng.random() < 0.08:
-        text = rng.choice("-----.") + text
-    if rng.random() < 0.16:
-        text += rng.choice((".", ".", ".", "-", ".-", "=", ",", ",-"))
-    return text
+def single(rng: random.Random) -> str:
+    return digits(rng, 1)
+
+
+def short(rng: random.Random) -> str:
+    return digits(rng, rng.choice((1, 2, 2, 3, 3)))
+
+
+def long(rng: random.Random) -> str:
+    return digits(rng, rng.choice((3, 4, 4, 4, 5, 5, 6, 8)))
+
+
+def decimal(rng: random.Random) -> str:
+    whole = digits(rng, rng.choice((0, 1, 1, 1, 1, 2, 2, 3)))
+    return whole + (rng.choice("..,") if whole else ".") + digits(rng, rng.choice((1, 1, 2, 2, 3)))
+
+
+def signed(rng: random.Random) -> str:
+    return rng.choice("--+") + rng.choice(("", "", "", NARROW, WIDE)) + rng.choice((single, short, decimal))(rng)
+
+
+def amount(rng: random.Random) -> str:
+    text = digits(rng, rng.choice((3, 4, 4, 5, 5, 5, 6, 7)))
+    text = text[:-3] + rng.choice(("", ".", ".", ",", NARROW)) * (len(text) > 3) + text[-3:]
+    return text + rng.choice(("", "", "", ".", "-", ".-", ",-", "=", ".=", "/-", DASH, "." + DASH, ".00"))
+
+
+def mixed_fraction(rng: random.Random) -> str:
+    whole = rng.choice(("", "1", "2", single(rng), single(rng), single(rng), single(rng), digits(rng, 2)))
+    return whole + rng.choice("½½½½½½½½¼¾")
+
+
+def parted(rng: random.Random) -> str:
+    """A date, a time, a score or a range."""
+    form = rng.choice(
+        ("{0}/{1}", "{0}/{1}", "{0}/{1}/{2}", "{0}/{1}/{2}", "{0}:{3}", "{0}:{3}", "{0}-{1}-{2}", "{2}-{2}")
+    )
+    form = rng.choice((form, form, form, form.replace("/", "."), form.replace("-", f"{NARROW}-{NARROW}")))
+    return form.format(*(digits(rng, rng.choice(x)) for x in ((1, 2), (1, 2, 2), (2, 2, 4), (2,))))
+
+
+def with_signs(rng: random.Random) -> str:
+    """A number beside something that is no part of it."""
+    number = rng.choice((short, short, decimal))(rng)
+    raised = "".join(rng.choices(SUPERSCRIPTS[1:], k=rng.randint(1, 2)))
+    forms = [
+        "${}",
+        "€{}",
+        "£{}",
+        "-${}",
+        "-€{}",
+        "{}%",
+        "{}%",
+        "({})",
+        "({})",
+        "{})",
+        "({}",
+        "{}°",
+        "{}€",
+        "#{}",
+        "={}",
+    ]
+    forms += ["{}" + rng.choice(UNITS)] * 5 + ["{}" + raised] * 3 + ["No.{}", "Q{}", "{}-" + rng.choice("ABBEK")]
+    return rng.choice(forms).format(number).replace("#", "*")
+
+
+KINDS: tuple[Kind, ...] = single, short, long, decimal, signed, amount, mixed_fraction, parted, with_signs
+KIND_SHARES = 14, 23, 13, 15, 6, 10, 8, 5, 6
+
+
+def kind_of_number(rng: random.Random) -> Kind:
+    return rng.choices(KINDS, KIND_SHARES)[0]
+
+
+def closed(text: str, rng: random.Random) -> str:
+    """At times with a stop or a dash after it."""
+    return text + rng.choice("....,-") if text[-1:].isdigit() and rng.random() < 0.07 else text
 
 
 def word(rng: random.Random) -> str:
-    text = "".join(rng.choices(COMMON_LETTERS, k=rng.randint(2, 7)))
+    kind = rng.random()
+    text = (
+        rng.choice(WORDS if kind < 0.65 else NUMBER_WORDS) if kind < 0.8 else "".join(rng.choices(COMMON_LETTERS, k=5))
+    )
     text = rng.choice((text, text, text.capitalize(), text.upper()))
-    if set(text) <= LOOK_ALIKES:
-        text += rng.choice("aemnr")
-    return text + rng.choice(("", "", "", ":", ".", ","))
+    return text + rng.choice("aemnr") * (set(text) <= LOOK_ALIKES and len(text) < 4)
 
 
-def prose(rng: random.Random) -> str:
-    """A few real words, often with a number among them. Here the company tells "of" from 01, and "all 5" from 115."""
-    words = [rng.choice((x, x, x, x.capitalize())) for x in rng.choices(WORDS, k=rng.randint(2, 3))]
-    if set("".join(words)) <= LOOK_ALIKES:
-        words.append("and")
-    if rng.random() < 0.7:
-        short = digits(rng, rng.choice((1, 1, 2, 2, 3)))
-        kinds = (short, short, short, number(rng)[:5], f"{short}-{rng.choice('ABEFHKM')}", f"/{short}")
-        words.insert(rng.randint(0, len(words)), rng.choice(kinds))
-    text = " ".join(part + rng.choices(("", ",", ".", ":"), (14, 1, 1, 1))[0] for part in words)
-    return text.upper() if rng.random() < 0.08 else text
+def words(rng: random.Random) -> str:
+    return " ".join(word(rng) for _ in range(rng.choice((1, 1, 2, 3)))) + rng.choice(("", "", "", ":", ".", ",", "?"))
 
 
-def is_greek(text: str) -> bool:
-    return any(character.isalpha() and not character.isascii() for character in text)
+def printed_prose(rng: random.Random) -> str:
+    """Here the company tells "of" from 01, "all 5" from 115, and a button from a 0."""
+    kind = rng.random()
+    if kind < 0.12:
+        control = rng.choice((RADIO, RADIO, CHECKBOX))
+        return " ".join(f"{control} {word(rng)} " for _ in range(rng.randint(1, 3)))
+    if kind < 0.27:
+        return rng.choice((" ", " ", ", ", "  ")).join(rng.choice((short, short, decimal))(rng) for _ in range(3))
+    parts = [word(rng) for _ in range(rng.randint(1, 4))]
+    if kind < 0.7:
+        number = kind_of_number(rng)(rng) if rng.random() < 0.6 else rng.choice(("", "", "/")) + short(rng)
+        parts.insert(rng.randint(0, len(parts)), number)
+    elif kind < 0.76:
+        parts.insert(rng.randint(0, len(parts)), rng.choice((rng.choice(ROMAN), "I", "a", "A", "No.")))
+    elif kind < 0.8:
+        parts += ["-", short(rng)]
+    return " ".join(part + rng.choices(("", ",", ".", ":"), (14, 1, 1, 1))[0] for part in parts)
 
 
 def lone_letter(rng: random.Random, handwritten: list[str]) -> str:
     # Sets hold far fewer hands for Greek than fonts do for Latin, so Greek needs more than its share.
-    greek = [letter for letter in handwritten if is_greek(letter)]
-    choices = rng.choice((greek, greek, handwritten, handwritten, string.ascii_letters))
+    greek = [letter for letter in handwritten if not letter.isascii()]
+    choices = rng.choice((greek, handwritten, string.ascii_uppercase, string.ascii_letters))
     return rng.choice([letter for letter in choices if letter not in LOOK_ALIKES])
 
 
-def with_signs(rng: random.Random) -> str:
-    """A date, a time, a fraction, a price or a sum."""
-    forms = (
-        "{}/{}",
-        "{}/{}",
-        "/{}",
-        "/{}",
-        "{}/{}/{}",
-        "{}:{}",
-        "${}",
-        "€{}",
-        "£{}",
-        "{}%",
-        "({})",
-        "{}+{}",
-        "+{}",
-        "{}°",
-    )
-    return rng.choice(forms).format(*(digits(rng, rng.randint(1, 2)) for _ in range(3)))
+def no_number(rng: random.Random) -> str:
+    """What stands in a box in place of a number."""
+    return rng.choice((DASH, DASH, "-", "-", CROSS, CROSS * 3, TICK, TICK, BLOB, SCRIBBLE, "=", "--", SWEEP))
 
 
-def phrase(rng: random.Random, letters: list[str]) -> str:
-    if rng.random() < 0.045:
-        return prose(rng)
-    kind = rng.random()
-    if kind < 0.71:
-        return number(rng)
-    if kind < 0.78:
-        short = (number(rng)[:4].rstrip(".,-=") or "0" for _ in range(rng.randint(2, 3)))
-        return rng.choice((" ", " ", " ", " ", ", ")).join(short)
-    if kind < 0.875:
-        return " ".join(lone_letter(rng, letters) for _ in range(rng.choice((1, 1, 1, 2, 3))))
-    if kind < 0.91:
-        return word(rng)
-    if kind < 0.96:
-        return with_signs(rng)
-    return rng.choice(("{0} {1}", "{0} {1}", "{1} {0}", "{0} - {1}", "{0} {0}")).format(word(rng), number(rng))
+def in_cells(rng: random.Random, count: int) -> str:
+    """One character for each cell of a comb, with those before the number left blank or filled up."""
+    unused = rng.choice((0, 0, rng.randint(0, count)))
+    return rng.choice((CROSS, CROSS, BLOB, WIDE, "0")) * unused + digits(rng, count - unused)
