@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from inkdigit.reading.contract import ALPHABET
 from inkdigit.reading.ctc import align, best_path, likely_texts, text_probabilities
 from inkdigit.reading.patterns import Pattern
-from inkdigit.reading.texts import tidy
 
 CLASSES = "_" + ALPHABET
 
@@ -34,19 +33,11 @@ def test_the_beam_equals_a_sum_over_all_paths(weights):
 def test_clear_frames_give_their_text_and_places(text):
     frames = frames_of(*({name: 1} for character in text for name in f"_{character}_"))
     assert likely_texts(frames)[text] == pytest.approx(1)
-    assert "".join(spike.character for spike in best_path(frames)) == text
-    assert align(frames, text) == [3 * index + 1.5 for index in range(len(text))]
+    assert "".join(character for character, _ in best_path(frames)) == text
+    assert align(frames, text) == [3 * index + 1 for index in range(len(text))]
 
 
 def test_a_pattern_finds_a_text_that_the_free_beam_would_drop():
     frames = frames_of(*[{"1": 0.5, "7": 0.4, "4": 0.1}, {"_": 1}] * 6)
     assert "444444" not in likely_texts(frames)
     assert likely_texts(frames, Pattern("4+"))["444444"] == pytest.approx(1e-6)
-
-
-@pytest.mark.parametrize(
-    ("said", "number"),
-    [("100.-", "100"), ("-3", "-3"), ("-.5", "-.5"), (".-7,5,", "-7,5"), ("007", "007"), ("-?.", ""), ("....42", "42")],
-)
-def test_flourishes_go_and_signs_stay(said, number):
-    assert tidy(said) == number

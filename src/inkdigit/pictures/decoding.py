@@ -5,11 +5,13 @@ import threading
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image
 
 from inkdigit.errors import InkdigitError, LimitError
+from inkdigit.pictures.ink import Pixels
 from inkdigit.pictures.tiff import stretch_to_square
 
 MAX_PIXELS = 120_000_000
@@ -31,9 +33,9 @@ UPRIGHTING = {
 
 @dataclass(frozen=True)
 class Picture:
-    """`pixels` is gray `[H, W]`, or RGB on request, and may be smaller than the upright `width` and `height`."""
+    """`pixels` may be smaller than the upright `width` and `height`. It is RGB on request, if it has colour."""
 
-    pixels: NDArray[np.uint8]
+    pixels: Pixels
     width: int
     height: int
 
@@ -47,6 +49,7 @@ def check_size(width: int, height: int, limit: int = MAX_PIXELS) -> None:
 
 def to_picture(image: Image.Image, mode: str = "L", is_ours: bool = False) -> Picture:
     """`is_ours` allows shortcuts that change `image`: decoding a JPEG small and gray, and freeing it early."""
+    mode = "L" if Image.getmodebase(image.mode) == "L" and image.mode != "PA" else mode
     check_size(*image.size, MAX_JPEG_PIXELS if is_ours and image.format in ("JPEG", "MPO") else MAX_PIXELS)
     full_size = image.size
     if is_ours:
@@ -68,7 +71,15 @@ def to_picture(image: Image.Image, mode: str = "L", is_ours: bool = False) -> Pi
     if orientation in UPRIGHTING:
         flat = flat.transpose(UPRIGHTING[orientation])
         width, height = (height, width) if orientation >= 5 else (width, height)
-    return Picture(np.asarray(flat), width, height)
+    return Picture(_without_idle_colour(np.asarray(flat)), width, height)
+
+
+def _without_idle_colour(pixels: Pixels) -> Pixels:
+    """Many files hold gray as three equal channels, which would be three times the work."""
+    if pixels.ndim == 2 or np.ptp(pixels[::16, ::16], axis=2).any():
+        return pixels
+    red, green, blue = cv2.split(pixels)
+    return np.asarray(red, np.uint8) if np.array_equal(red, green) and np.array_equal(red, blue) else pixels
 
 
 def array_to_image(array: NDArray[np.generic]) -> Image.Image:

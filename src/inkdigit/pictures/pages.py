@@ -44,7 +44,9 @@ class PageSource:
     def load(self) -> Picture:
         if self.fault:
             raise self.fault
-        return load_page(self.source, self.index) if self.frame is None else load_frame(self.source, self.frame)
+        if self.frame is None:
+            return load_page(self.source, self.index, "RGB")
+        return load_frame(self.source, self.frame, "RGB")
 
 
 def pages_of(source: Source, name: str | None = None) -> list[PageSource]:

@@ -1,38 +1,43 @@
 """What the two networks take and give. Synthesis and training follow this, and so does reading."""
 
 DIGITS = "0123456789"
-MARKS = ".,-"
-LETTER = "?"  # any letter
-STRUCK = "#"  # a crossed-out digit
-SIGN = "/"  # any sign that may stand beside a number: / : + % $ and brackets
+FRACTIONS = "½¼¾"
+MARKS = ".,-+/:"
+NUMERALS = DIGITS + FRACTIONS
+LETTER = "?"  # any run of letters, or a superscript
+STRUCK = "#"  # something crossed out
+STACKED = "="  # one number above another
 SPACE = " "
-ALPHABET = DIGITS + MARKS + LETTER + STRUCK + SIGN + SPACE
-NOT_GLYPHS = MARKS + SPACE  # what the finder does not look for
+ALPHABET = NUMERALS + MARKS + LETTER + STRUCK + STACKED + SPACE
+CLASS_OF = {character: index for index, character in enumerate(ALPHABET, 1)}  # 0 is CTC's blank
 
-# The recogniser takes ink [N, 1, LINE_HEIGHT, W] from 0 to 1. For every LINE_STRIDE columns it gives
-# FRAMES_PER_STRIDE frames of CTC logits: the blank, then the alphabet.
-LINE_HEIGHT = 32
-LINE_STRIDE = 4
-FRAMES_PER_STRIDE = 2
-FRAME_WIDTH = LINE_STRIDE / FRAMES_PER_STRIDE
-COLUMN_OF = {character: place for place, character in enumerate(ALPHABET, 1)}
-LINE_OUTPUTS = FRAMES_PER_STRIDE * (1 + len(ALPHABET))
+# The recogniser takes crops [N, 4, CROP_HEIGHT, W]. Their channels:
+INK, COLOUR, MASK, REFERENCE = range(4)
+CROP_CHANNELS, CROP_HEIGHT, WRITING_HEIGHT = 4, 40, 26
+# The mask says what to read: all that stands in a box, or the run of writing that a detector has roughly marked.
+IN_BOX, IN_RUN, OFF_PAGE = 1.0, 0.5, -0.5
+# For every CROP_STRIDE columns it gives FRAMES_PER_STRIDE frames, each with:
+CROP_STRIDE, FRAMES_PER_STRIDE = 4, 2
+LOGITS = slice(0, 1 + len(ALPHABET))
+SIDES = slice(LOGITS.stop, LOGITS.stop + 4)  # of the character there, from the frame's middle, in WRITING_HEIGHTs
+FRAME_VALUES = SIDES.stop
+FRAME_WIDTH = CROP_STRIDE // FRAMES_PER_STRIDE
 
-# The finder takes local contrast [N, 1, H, W]. For every FINDER_STRIDE pixels each way it gives 2x2 cells, each with:
-FINDER_STRIDE = 8
-CELL = FINDER_STRIDE // 2
-SCORE = 0  # logit that a glyph's centre is here
-OFFSET = slice(1, 3)  # from the cell's centre to the glyph's, in cells
-LOG_SIZE = slice(3, 5)  # log of width and height over TYPICAL_SIZE
-IS_DIGIT = 5  # logit
-IS_LIGHT = 6  # logit that the ink is lighter than the paper
-TURNS = slice(7, 11)  # logits of the quarter turns anticlockwise that the writing has undergone
-TURN_SHARES = (0.76, 0.07, 0.1, 0.07)  # how often it met each in training
-CELL_VALUES = 11
-FINDER_OUTPUTS = 4 * CELL_VALUES
+# The detector takes local contrast and colour [N, 2, H, W]. For every DETECTOR_STRIDE pixels it gives 2x2 cells.
+DETECTOR_CHANNELS, DETECTOR_STRIDE = 2, 8
+CELL = DETECTOR_STRIDE // 2
+# Logits that the middle line of a number or of words passes through a cell, or a table's ruling.
+NUMBER, WORDS, RULE_ACROSS, RULE_DOWN = range(4)
+# Of that run: the log of its height over USUAL_HEIGHT; then in heights, the way to its middle line and to its ends.
+LOG_HEIGHT, TO_MIDDLE, TO_START, TO_END, SLOPE = range(4, 9)
+IS_LIGHT = 9  # logit that the ink is lighter than the paper
+POSES = slice(10, 15)  # logits that the writing has been turned 0 to 3 quarters anticlockwise, or mirrored
+CELL_VALUES = POSES.stop
+MIRRORED = 4
+POSE_SHARES = (0.76, 0.05, 0.09, 0.05, 0.05)  # in training
 
-# The finder answers for glyphs whose longer side is in SURE_SIZES, and is silent outside POSSIBLE_SIZES.
-# The sure range spans more than a factor of two, so halving a picture again and again meets every glyph.
-TYPICAL_SIZE = 20
-SURE_SIZES = (13, 31)
-POSSIBLE_SIZES = (8, 44)
+# The detector answers for writing whose height is in SURE_HEIGHTS, and is silent outside POSSIBLE_HEIGHTS.
+# The sure range spans more than a factor of two, so some level of an image pyramid meets every run.
+USUAL_HEIGHT = 17
+SURE_HEIGHTS = (11, 26)
+POSSIBLE_HEIGHTS = (7, 38)

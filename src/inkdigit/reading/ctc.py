@@ -2,55 +2,47 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from inkdigit.pictures.ink import Floats
-from inkdigit.reading.contract import ALPHABET, COLUMN_OF, MARKS
+from inkdigit.reading.contract import ALPHABET, CLASS_OF, SPACE
 from inkdigit.reading.patterns import Pattern, States
 
 BEAM = 12
-NEGLIGIBLE = 2e-3  # a character's probability in one frame
-HOPELESS = 1e-4  # a text's, beside the best
+NEGLIGIBLE = 3e-4  # a character's probability in one frame
+HOPELESS = 1e-5  # a text's, beside the best
 
 Beam = dict[str, list[float]]  # for each text, the probability of its paths that end in a blank, and in a character
 
 
-@dataclass(frozen=True)
-class Spike:
-    """A character on the likeliest path, and the frame in whose middle it stands."""
-
-    character: str
-    frame: float
-    probability: float
-
-
-def best_path(frames: Floats) -> list[Spike]:
-    """For probabilities `[T, 1 + alphabet]`, the likeliest class of each frame, with repeats merged."""
-    said = frames.argmax(1)
+def best_path(frames: Floats) -> list[tuple[str, int]]:
+    """For probabilities `[T, 1 + alphabet]`, the characters on the likeliest path, each with its surest frame."""
+    said, chances = frames.argmax(1), frames.max(1)
     edges = np.flatnonzero(np.diff(said, prepend=-1, append=-1)).tolist()
-    return [
-        Spike(ALPHABET[said[start] - 1], (start + stop) / 2, float(frames[start:stop, said[start]].max()))
-        for start, stop in pairwise(edges)
-        if said[start]
-    ]
+    return [(ALPHABET[said[a] - 1], a + int(chances[a:b].argmax())) for a, b in pairwise(edges) if said[a]]
+
+
+def doubt(frames: Floats) -> float:
+    """The chance that the text is any other than that of the likeliest path."""
+    return 1 - float(text_probabilities(frames, ["".join(character for character, _ in best_path(frames))])[0])
 
 
 def likely_texts(frames: Floats, pattern: Pattern | None = None) -> dict[str, float]:
     """The likeliest texts and their probabilities, by prefix beam search.
 
-    With a pattern, the beam holds only texts that may yet fit it, apart from marks at their end.
+    With a pattern, the beam holds only texts that may yet fit it, apart from spaces.
     """
     beam: Beam = {"": [1.0, 0.0]}
     states: dict[str, States] = {"": Pattern.START}
 
     def is_viable(text: str, pattern: Pattern) -> bool:
         if text not in states:
-            states[text] = pattern.step(states[text[:-1]], text[-1])
-        return bool(states[text] or states[text.rstrip(MARKS)])
+            before = states[text[:-1]]
+            states[text] = before if text[-1] == SPACE else pattern.step(before, text[-1])
+        return bool(states[text])
 
     for blank, heard in _steps(frames):
         grown = {text: [(by_blank + by_character) * blank, 0.0] for text, (by_blank, by_character) in beam.items()}
@@ -67,7 +59,7 @@ def likely_texts(frames: Floats, pattern: Pattern | None = None) -> dict[str, fl
 
 
 def _steps(frames: Floats) -> Iterator[tuple[float, list[tuple[str, float]]]]:
-    """Each frame's blank, and the characters that are worth following. A silence counts once."""
+    """Each frame's blank, and the characters that are worth following. A run of blank frames is one step."""
     is_heard = (frames[:, 1:] > NEGLIGIBLE) & (frames[:, :1] < 1 - NEGLIGIBLE)
     heard = defaultdict[int, list[tuple[str, float]]](list)
     for (frame, index), p in zip(np.argwhere(is_heard).tolist(), frames[:, 1:][is_heard].tolist(), strict=True):
@@ -93,11 +85,11 @@ def text_probabilities(frames: Floats, texts: list[str]) -> NDArray[np.float64]:
     for text in texts:
         starts.append(len(states))
         own = [0] * (2 * len(text) + 1)
-        own[1::2] = map(COLUMN_OF.__getitem__, text)
+        own[1::2] = map(CLASS_OF.__getitem__, text)
         states += [*own, never, never]
     may_skip = np.not_equal(states[2:], states[:-2]).astype(np.float64)
     is_silent = frames[:, 0] > 1 - 1e-6
-    counted = frames[~(is_silent & np.roll(is_silent, 1))]  # a silence counts once
+    counted = frames[~(is_silent & np.roll(is_silent, 1))]  # a run of blank frames is one step
     paths = np.zeros(len(states))
     paths[starts] = 1
     staying, stepping, skipping = paths[2:], paths[1:-1], paths[:-2]
@@ -107,15 +99,15 @@ def text_probabilities(frames: Floats, texts: list[str]) -> NDArray[np.float64]:
     return np.asarray(paths[ends] + paths[ends - 1])
 
 
-def align(frames: Floats, text: str) -> list[float]:
+def align(frames: Floats, text: str) -> list[int]:
     """For each character of the text, the frame at which it is most plausibly said, keeping their order."""
-    evidence = np.log(frames[:, [COLUMN_OF[character] for character in text]].T + 1e-9)
+    evidence = np.log(frames[:, [CLASS_OF[character] for character in text]].T + 1e-9)
     totals = [evidence[0]]
     for row in evidence[1:]:
-        totals.append(row + np.concatenate([[-1e4, -1e4], np.maximum.accumulate(totals[-1])])[: len(row)])
+        totals.append(row + np.concatenate([[-1e4], np.maximum.accumulate(totals[-1])])[: len(row)])
     places, stop = [], len(frames)
     for total in reversed(totals):
         place = int(total[: max(stop, 1)].argmax())
-        places.append(place + 0.5)
-        stop = place - 1
+        places.append(place)
+        stop = place
     return places[::-1]

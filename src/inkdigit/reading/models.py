@@ -2,19 +2,18 @@
 
 import os
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-
-import numpy as np
 
 from inkdigit.errors import InkdigitError
 from inkdigit.pictures.ink import Floats
-from inkdigit.reading.contract import ALPHABET
 from inkdigit.runtime import open_session
 
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
 SHIPPED = Path(__file__).with_name("weights")
 FILE_NAMES = {"read": "reader.onnx", "find": "finder.onnx"}
+
+Network = Callable[[Floats], Floats]  # from the channels of one picture to its outputs, as the contract states them
 
 
 def model_file(folder: Path, task: str) -> Path:
@@ -44,11 +43,10 @@ class Model:
     def __init__(self, path: Path, task: str) -> None:
         self._session = open_session(path)
         self.checksum = zlib.crc32(path.read_bytes())
-        metadata = self._session.get_modelmeta().custom_metadata_map
-        if [metadata.get(key) for key in ("format", "task", "alphabet")] != [str(MODEL_FORMAT), task, ALPHABET]:
+        self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
+        if self.metadata.get("task") != task or self.metadata.get("format") not in ("1", str(MODEL_FORMAT)):
             raise InkdigitError(f"{path} is not a model that this release of inkdigit can use.")
 
-    def __call__(self, batch: Floats) -> Floats:
-        """Logits `[N, C, H', W']` for pictures `[N, H, W]`."""
-        logits: Floats = self._session.run(None, {"input": np.ascontiguousarray(batch[:, None], np.float32)})[0]
-        return logits
+    def __call__(self, channels: Floats) -> Floats:
+        outputs: Floats = self._session.run(None, {"input": channels[None]})[0][0]
+        return outputs

@@ -1,128 +1,118 @@
-"""Read one picture: find glyphs, settle which way is up, and decide each number."""
+"""Read a page that nobody has described: detect its numbers, settle which way is up, and put them in order."""
 
 from dataclasses import dataclass, replace
-from itertools import groupby
+from functools import cached_property
 
 import numpy as np
 
-from inkdigit.pictures.ink import Gray
-from inkdigit.pictures.turning import turn_boxes, turn_picture
-from inkdigit.reading.contract import TURN_SHARES
-from inkdigit.reading.ctc import best_path
-from inkdigit.reading.deciding import MISFIT, TOUCHES_LETTERS, Decision, decide
-from inkdigit.reading.finder import find_glyphs
-from inkdigit.reading.glyphs import Glyphs
-from inkdigit.reading.grouping import WELL_APART, Span, find_spans
-from inkdigit.reading.layout import Stretch, arrange
-from inkdigit.reading.models import Model
-from inkdigit.reading.patterns import Pattern
-from inkdigit.reading.recognizer import View, recognize
+from inkdigit.pictures.ink import Pixels, gray_of
+from inkdigit.reading.contract import NUMERALS
+from inkdigit.reading.detection import Detection, Level, detections, search
+from inkdigit.reading.layout import rows_of
+from inkdigit.reading.pipeline import Pipeline
+from inkdigit.reading.poses import righted, votes
+from inkdigit.reading.regions import Affine, Region, apply, boxes_around, rotation, whole
+from inkdigit.reading.rules import Rule
+from inkdigit.reading.spotting import Found, spanning, spot_numbers
 
-WIDEST_GAP_WITH_PATTERN = 3  # digit heights; a pattern can tell one spread-out number from several
-MOST_PIECES = 16
-UPRIGHT_BONUS, VOTE_WEIGHT, MANY_LEGIBLE = 1.5, 0.1, 15  # in legible characters
-
-
-@dataclass(frozen=True)
-class Found:
-    """A number, with what is needed to place it on the page."""
-
-    decision: Decision
-    stretch: Stretch
-    view: View
+THUMBNAIL, THUMBNAIL_NUMBER = 48, 0.02  # its longer side at most; and the chance of a number that is enough there
+UPRIGHT_BONUS, VOTE_WEIGHT = 3.5, 0.25  # in legible digits; and for each of the detector's log odds
+NEAR_VOTE = 0.8  # the share of the best vote with which another pose is tried too
+WIDEST_GROUP_GAP = 3  # in heights; a pattern can tell one spread-out number from several
+MOST_GROUPS = 16
+TURNED = "may be turned or mirrored"
 
 
 @dataclass(frozen=True)
 class Page:
-    """Numbers in reading order, on the picture once it has been turned anticlockwise by `turns` to `shape`."""
+    """The numbers on the upright `pixels`, and all that the detector saw. `back` leads to the page as it came."""
 
     numbers: list[Found]
-    turns: int
-    shape: tuple[int, ...]
+    pixels: Pixels
+    back: Affine
+    levels: list[Level]
+    detections: list[Detection]
+
+    @cached_property
+    def skew(self) -> float:
+        angles = [np.arctan2(x.region.to_page[1, 0], x.region.to_page[0, 0]) for x in self.detections]
+        lengths = [x.score * (x.region.box[2] - x.region.box[0]) for x in self.detections]
+        return float(np.average(angles, weights=lengths)) if angles else 0.0
+
+    @cached_property
+    def rows(self) -> list[list[Found]]:
+        boxes = boxes_around([apply(rotation(-self.skew), found.corners) for found in self.numbers])
+        return [[self.numbers[index] for index in row] for row in rows_of(boxes)]
+
+    @property
+    def legibility(self) -> float:
+        """How many digits are likely to be right."""
+        return sum(found.merit**2 * sum(c in NUMERALS for c in found.verdict.text) for found in self.numbers)
+
+    def on_picture(self, region: Region) -> Region:
+        return replace(region, to_page=self.back @ np.vstack([region.to_page, (0, 0, 1)]))
 
 
-def read_page(pixels: Gray, finder: Model, recognizer: Model, pattern: Pattern | None) -> Page:
-    page = _best_way_up(pixels, find_glyphs(pixels, finder), recognizer, pattern)
-    if page.turns % 2 == 0:
+def read_page(pixels: Pixels, pipeline: Pipeline, rule: Rule) -> Page:
+    page = _read_posed(pixels, 0, pipeline, rule)
+    if not page.numbers and max(pixels.shape[:2]) <= THUMBNAIL:
+        return replace(page, numbers=_read_thumbnail(pixels, pipeline, rule))
+    page = _best_way_up(page, pipeline, rule)
+    if not rule.pattern:
         return page
-    # On its side a 1 looks like a dash, so the finder must look again.
-    upright = turn_picture(pixels, page.turns)
-    return replace(_read_turned(upright, find_glyphs(upright, finder), 0, recognizer, pattern), turns=page.turns)
+    return replace(
+        page, numbers=[x for row in page.rows for x in _with_groups_joined(page.pixels, row, pipeline, rule)]
+    )
 
 
-def _best_way_up(pixels: Gray, glyphs: Glyphs, model: Model, pattern: Pattern | None) -> Page:
-    """Upright, unless another way up is clearly better in the view of both networks together."""
-    upright = _read_turned(pixels, glyphs, 0, model, pattern)
-    if len(glyphs) < 2:
+def _read_posed(pixels: Pixels, pose: int, pipeline: Pipeline, rule: Rule) -> Page:
+    upright, back = righted(pixels, pose)
+    detected = detections(levels := search(upright, pipeline.detector))
+    return Page(spot_numbers(upright, detected, pipeline, rule), upright, back, levels, detected)
+
+
+def _best_way_up(upright: Page, pipeline: Pipeline, rule: Rule) -> Page:
+    """The detector proposes, and the recogniser decides. A lone digit is always upright."""
+    odds = votes(upright.detections)
+    poses = [pose for pose, vote in enumerate(odds) if vote > NEAR_VOTE * max(odds)]
+    turned = [(odds[pose], _read_posed(upright.pixels, pose, pipeline, rule)) for pose in poses]
+    turned = [(vote, page) for vote, page in turned if len(page.detections) > 1 or page.legibility > 1]
+    if not turned:
         return upright
-    # For each turn that would right the page, the finder's log odds against upright.
-    odds = np.log(glyphs.turns / TURN_SHARES + 0.05)[:, [0, 3, 2, 1]]
-    odds -= odds[:, :1].copy()
-    odds[:, 2] *= glyphs.is_digit  # small letters on their heads look like other letters
-    votes = glyphs.scores @ odds
-    digits = float(glyphs.scores @ glyphs.is_digit)
-    # The finder sees only weakly that a page is on its head, so a poor reading is reason enough to try that.
-    votes_needed = (0, 0, -1.5 * len(glyphs) if _legibility(upright) < 0.7 * digits else 0, 0)
-    turned = [_read_turned(pixels, glyphs, t, model, pattern) for t in (1, 2, 3) if votes[t] > votes_needed[t]]
-
-    def merit(page: Page) -> float:
-        return float(_legibility(page) + VOTE_WEIGHT * votes[page.turns] + UPRIGHT_BONUS * (page.turns == 0))
-
-    # Letters on their side can pass for digits, so a turn needs a very sure finder, or to make many digits legible.
-    many = min(0.4 * digits, MANY_LEGIBLE)
-    plausible = [x for x in turned if votes[x.turns] > 10 + len(glyphs) or _legibility(x) > many]
-    return max([upright, *plausible], key=merit)
+    vote, best = max(turned, key=lambda x: VOTE_WEIGHT * x[0] + x[1].legibility)
+    lead = VOTE_WEIGHT * vote + best.legibility - upright.legibility
+    if lead > UPRIGHT_BONUS:
+        return best
+    doubt = TURNED if best.legibility > upright.legibility else None
+    return replace(upright, numbers=[replace(x, verdict=x.verdict.doubted(doubt)) for x in upright.numbers])
 
 
-def _legibility(page: Page) -> float:
-    """How many more characters are likely to be right than wrong."""
-    lengths = ((len(found.decision.text), found.decision.confidence) for found in page.numbers)
-    return float(sum(length * (2 * confidence ** (1 / length) - 1) for length, confidence in lengths if length))
+def _read_thumbnail(pixels: Pixels, pipeline: Pipeline, rule: Rule) -> list[Found]:
+    """Whatever cut it out took it for a number, and left no paper around it for the detector to go by."""
+    region = whole_picture(pixels)
+    verdict = pipeline.read(pixels, region, rule, is_number=True)
+    return [Found(region, verdict)] if verdict.text and verdict.is_number > THUMBNAIL_NUMBER else []
 
 
-def _read_turned(pixels: Gray, glyphs: Glyphs, turns: int, model: Model, pattern: Pattern | None) -> Page:
-    glyphs = glyphs.moved_to(turn_boxes(glyphs.boxes, pixels.shape, turns))
-    pixels = turn_picture(pixels, turns)
-    stretches = arrange(glyphs, WIDEST_GAP_WITH_PATTERN if pattern else WELL_APART)
-    numbers = []
-    for _, row in groupby(stretches, key=lambda stretch: stretch.row):
-        seen = [(x, recognize(pixels, x, model)) for x in row if (x.glyphs.scores * x.glyphs.is_digit).max() > 0.03]
-        said = [(views[0].x_of(s.frame), s.character) for _, views in seen for s in best_path(views[0].frames)]
-        for stretch, views in seen:
-            numbers += [Found(decision, stretch, views[0]) for decision in _decisions(stretch, views, pattern, said)]
-    return Page(numbers, turns, pixels.shape)
+def whole_picture(pixels: Pixels) -> Region:
+    """As one box. Its sides are paper."""
+    gray = gray_of(pixels)
+    is_light = gray[:, [0, -1]].mean() < (int(gray.min()) + int(gray.max())) / 2
+    return Region.along(whole(gray), is_fixed=True, is_light=bool(is_light))
 
 
-def _decisions(
-    stretch: Stretch, views: list[View], pattern: Pattern | None, row: list[tuple[float, str]]
-) -> list[Decision]:
-    """`row` holds the place and character of everything in this stretch's row."""
-
-    def decision_on(span: Span) -> Decision | None:
-        company = "".join(character for x, character in row if not span.left <= x < span.right)
-        return decide(stretch, views, span, pattern, company)
-
-    decisions = _doubting_loose_ends({span: decision_on(span) for span in find_spans(stretch, views[0])}, row)
-    # Pieces that do not fit the pattern may fit it together, as 1234 5678 does eight digits.
-    for start, first in enumerate(decisions):
-        for stop in range(min(len(decisions), start + MOST_PIECES), start + 1, -1):
-            if all(piece.objection == MISFIT for piece in decisions[start:stop]):
-                joined = decision_on(Span(first.span.left, decisions[stop - 1].span.right))
-                if joined and not joined.objection:
-                    decisions[start:stop] = [joined]
+def _with_groups_joined(pixels: Pixels, row: list[Found], pipeline: Pipeline, rule: Rule) -> list[Found]:
+    """Numbers that do not fit the pattern may fit it together, as 1234 5678 does eight digits."""
+    row = list(row)
+    for start in range(len(row)):
+        for stop in range(min(len(row), start + MOST_GROUPS), start + 1, -1):
+            texts = [found.verdict.text for found in row[start:stop]]
+            if not all(map(rule.objection, texts)) or rule.objection("".join(texts).replace(" ", "")):
+                continue
+            boxes = boxes_around([found.corners for found in row[start:stop]])
+            if (boxes[1:, 0] - boxes[:-1, 2]).max() < WIDEST_GROUP_GAP * (boxes[:, 3] - boxes[:, 1]).max():
+                region = replace(spanning(row[start:stop]), is_fixed=True)
+                if not rule.objection((verdict := pipeline.read(pixels, region, rule)).text):
+                    row[start:stop] = [Found(region, verdict)]
                     break
-    return decisions
-
-
-def _doubting_loose_ends(said: dict[Span, Decision | None], row: list[tuple[float, str]]) -> list[Decision]:
-    """What began like digits but was then left out may be the rest of the number beside it."""
-    loose_ends = {
-        end
-        for span, decision in said.items()
-        if not decision and any(character.isdigit() for x, character in row if span.left <= x < span.right)
-        for end in (span.left, span.right)
-    }
-    return [
-        replace(x, objection=x.objection or TOUCHES_LETTERS) if loose_ends & {x.span.left, x.span.right} else x
-        for x in filter(None, said.values())
-    ]
+    return row

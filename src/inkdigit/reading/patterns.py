@@ -8,12 +8,12 @@ import re
 from dataclasses import dataclass
 
 from inkdigit.errors import InkdigitError
-from inkdigit.reading.contract import DIGITS, MARKS
+from inkdigit.reading.contract import MARKS, NUMERALS
 
 MAX_LENGTH = 200
 MAX_STATES = 500
 QUANTIFIER = re.compile(r"[?*+]|\{([0-9]+)(,([0-9]*))?\}")
-SINGLE = re.compile(r"\\[d.,-]|[0-9,-]|\[(\\[d.,-]|[0-9.,-])+\]")
+SINGLE = re.compile(r"\\[d.,+/:-]|[0-9,/:½¼¾-]|\[(\\[d.,+/:-]|[0-9.,+/:½¼¾-])+\]")
 
 States = frozenset[int]
 
@@ -43,7 +43,7 @@ class Pattern:
         whole = self._choice()
         if self._at < len(self._text):
             raise self._refusal("a ) has no (")
-        if not any(set(accepted) & set(DIGITS) for accepted in self._accepts):
+        if not any(set(accepted) & set(NUMERALS) for accepted in self._accepts):
             raise self._refusal("it allows no digit")
         self._follow[0] |= whole.first
         self._ends = whole.last
@@ -105,13 +105,17 @@ class Pattern:
             return inner
         if not (single := SINGLE.match(self._text, self._at)):
             character = self._text[self._at]
-            hints = {".": r"write \. for a point", "d": r"write \d, and put the pattern in single quotes"}
+            hints = {
+                ".": r"write \. for a point",
+                "+": r"write \+ for a plus",
+                "d": r"write \d, and put the pattern in single quotes",
+            }
             raise self._refusal(
                 hints.get(character, f"{self._text[self._at :]} does not start with a digit, mark or group")
             )
         self._at = single.end()
         try:
-            self._accepts.append("".join(re.findall(single[0], DIGITS + MARKS)))
+            self._accepts.append("".join(re.findall(single[0], NUMERALS + MARKS)))
         except re.error:
             raise self._refusal(f"{single[0]} has a range that runs backwards") from None
         self._follow.append(set())

@@ -1,28 +1,30 @@
 """Turn a read page into results, with boxes in the pixels of the user's picture."""
 
 import math
-from itertools import groupby
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from rapidfuzz.distance import Indel
 
 from inkdigit.pictures.decoding import Picture
-from inkdigit.pictures.turning import turn_boxes
-from inkdigit.reading.bands import turned
+from inkdigit.pictures.thumbnails import thumbnail
+from inkdigit.reading.confidence import PLACES, Verdict
 from inkdigit.reading.ctc import align
-from inkdigit.reading.deciding import HARD_TO_READ, OK_CONFIDENCE, Decision
-from inkdigit.reading.glyphs import Numbers
-from inkdigit.reading.grouping import character_box
-from inkdigit.reading.page import Found, Page
-from inkdigit.reading.results import Alternative, Box, Character, Number, Reading
+from inkdigit.reading.page import Page
+from inkdigit.reading.regions import Points, Region, apply, bounds
+from inkdigit.reading.results import Alternative, Box, Character, Number, Reading, Value
+from inkdigit.reading.rules import Rule
+from inkdigit.reading.spotting import Found
 
 RUNNERS_UP = 3
+MOST_ALTERNATIVES = 8
+THUMBNAIL_MARGIN = 0.25  # in heights of the box
 
 
 def report(page: Page, picture: Picture, file: str | None, page_number: int) -> Reading:
     rows = [
-        [_number(found, row, page, picture) for found in members]
-        for row, (_, members) in enumerate(groupby(page.numbers, key=lambda found: found.stretch.row), 1)
+        [x for found in row for x in _numbers(found, place, page, picture)] for place, row in enumerate(page.rows, 1)
     ]
     numbers = tuple(number for row in rows for number in row)
     return Reading(
@@ -32,60 +34,93 @@ def report(page: Page, picture: Picture, file: str | None, page_number: int) -> 
         height=picture.height,
         text="\n".join(" ".join(number.text for number in row if number.text) for row in rows),
         status="empty" if not numbers else "ok" if all(number.status == "ok" for number in numbers) else "unsure",
-        confidence=round(math.prod(number.confidence for number in numbers), 4),
+        confidence=round(math.prod(number.confidence for number in numbers), PLACES),
         numbers=numbers,
     )
 
 
-def _number(found: Found, row: int, page: Page, picture: Picture) -> Number:
-    decision, text = found.decision, found.decision.text
-    boxes = _to_picture(_character_boxes(found), found.stretch.angle, page, picture)
-    reason = decision.objection or (HARD_TO_READ if decision.confidence < OK_CONFIDENCE else None)
-    # The calibrated doubt is shared among the other texts as the recogniser would share its own.
-    others = list(decision.chances.items())[1:]
-    scale = min((1 - decision.confidence) / max(1 - decision.chances.get(text, 0), 1e-4), 1e3)
-    others = [(other, min(p * scale, decision.confidence)) for other, p in others]
-    return Number(
-        text=text,
-        row=row,
-        box=Box(*boxes[:, :2].min(0).tolist(), *boxes[:, 2:].max(0).tolist()),
-        confidence=round(decision.confidence, 4),
-        status="unsure" if reason else "ok",
-        reason=reason,
-        runners_up=tuple(Alternative(other, round(p, 4)) for other, p in others[:RUNNERS_UP] if p >= 1e-4),
-        characters=tuple(
-            Character(character, Box(*box), round(confidence, 4))
-            for character, box, confidence in zip(
-                text, boxes.tolist(), _character_confidences(decision, others), strict=False
-            )
-        ),
+def box_on(picture: Picture, corners: Points) -> Box:
+    """Around points in the picture's working pixels."""
+    size = np.array([picture.width, picture.height])
+    sides = np.array(bounds(corners * size / picture.pixels.shape[1::-1]))
+    low = np.clip(np.floor(sides[:2]), 0, size - 1)
+    return Box(*np.concatenate([low, np.clip(np.ceil(sides[2:]), low + 1, size)]).astype(int).tolist())
+
+
+def unread_value(picture: Picture, region: Region) -> Value:
+    """Only its place and its thumbnail, with some paper on each side where a missed point or digit would show."""
+    left, top, right, bottom = region.box
+    margin = THUMBNAIL_MARGIN * (bottom - top)
+    shown = region.corners((left - 2 * margin, top - margin, right + 2 * margin, bottom + margin))
+    corners = np.rint(region.corners() * picture.width / picture.pixels.shape[1]).astype(int).tolist()
+    return Value(
+        "", "empty", 1.0, None, box_on(picture, region.corners()), thumbnail(picture.pixels, shown), corners=corners
     )
 
 
-def _character_boxes(found: Found) -> Numbers:
-    span, view, text = found.decision.span, found.view, found.decision.text
-    frames, first = view.between(span.left, span.right), view.frame_at(span.left)
-    if not text:  # all crossed out
-        return found.stretch.glyphs.between(span.left, span.right).boxes
-    places = zip(text, align(frames, text), strict=True)
-    return np.array([character_box(character, view.x_of(first + frame), found.stretch) for character, frame in places])
+def value_of(verdict: Verdict, picture: Picture, region: Region, rule: Rule) -> Value:
+    text, others = rule.spelled(verdict.text), dict[str, float]()
+    confidence = verdict.confidence
+    for other, p in list(verdict.alternatives().items())[:MOST_ALTERNATIVES]:
+        if (other := rule.spelled(other)) != text:
+            others[other] = others.get(other, 0) + p
+    return replace(
+        unread_value(picture, region),
+        text=text,
+        status="unsure" if verdict.reason else "ok" if text else "empty",
+        confidence=round(confidence, PLACES),
+        reason=verdict.reason,
+        alternatives=others,
+    )
 
 
-def _character_confidences(decision: Decision, others: list[tuple[str, float]]) -> list[float]:
-    """The number's confidence, plus that of the other texts which have this character too."""
-    text = decision.text
-    confidences = [decision.confidence] * len(text)
+def values_of(page: Page, picture: Picture) -> dict[str, Value]:
+    """The numbers of a page as a table has them."""
+    values = []
+    for found in (found for row in page.rows for found in row):
+        crop = unread_value(
+            picture, page.on_picture(replace(found.region, box=found.verdict.box or found.region.box))
+        ).crop
+        values += [
+            Value(x.text, x.status, x.confidence, x.reason, x.box, crop) for x in _numbers(found, 0, page, picture)
+        ]
+    return {str(place): value for place, value in enumerate(values, 1)}
+
+
+def _numbers(found: Found, row: int, page: Page, picture: Picture) -> Iterator[Number]:
+    """One for each that the region holds."""
+    verdict = found.verdict
+    others = sorted(verdict.alternatives().items(), key=lambda item: -item[1])
+    frames = align(verdict.view.frames, verdict.text) if verdict.text else []
+    corners = [apply(page.back, found.region.corners(tuple(verdict.view.boxes[frame].tolist()))) for frame in frames]
+    characters = [
+        Character(character, box_on(picture, own), round(confidence, PLACES))
+        for character, own, confidence in zip(verdict.text, corners, _confidences(verdict, others), strict=True)
+    ]
+    texts, start = verdict.text.split(" "), 0
+    for text in texts:
+        own = slice(start, (start := start + len(text) + 1) - 1)
+        yield Number(
+            text=text,
+            row=row,
+            box=box_on(picture, np.array(corners[own]) if text else apply(page.back, found.corners)),
+            confidence=round(verdict.confidence, PLACES),
+            status="unsure" if verdict.reason else "ok",
+            reason=verdict.reason,
+            runners_up=tuple(
+                Alternative(other, round(p, PLACES))
+                for other, p in others[: RUNNERS_UP * (len(texts) == 1)]
+                if other and round(p, PLACES)
+            ),
+            characters=tuple(characters[own]),
+        )
+
+
+def _confidences(verdict: Verdict, others: list[tuple[str, float]]) -> list[float]:
+    """For each character: the value's confidence, plus that of the other texts which have this character too."""
+    confidences = [verdict.confidence] * len(verdict.text)
     for other, p in others:
-        for start, _, length in Indel.editops(text, other).as_matching_blocks():
+        for start, _, length in Indel.editops(verdict.text, other).as_matching_blocks():
             for index in range(start, start + length):
                 confidences[index] += p
     return [min(confidence, 1.0) for confidence in confidences]
-
-
-def _to_picture(boxes: Numbers, angle: float, page: Page, picture: Picture) -> np.ndarray:
-    centres, half = turned((boxes[:, :2] + boxes[:, 2:]) / 2, angle), (boxes[:, 2:] - boxes[:, :2]) / 2
-    boxes = turn_boxes(np.concatenate([centres - half, centres + half], axis=1), page.shape, -page.turns)
-    size = np.array([picture.width, picture.height])
-    boxes = boxes * np.tile(size / picture.pixels.shape[::-1], 2)
-    low = np.clip(np.floor(boxes[:, :2]), 0, size - 1)
-    return np.concatenate([low, np.clip(np.ceil(boxes[:, 2:]), low + 1, size)], axis=1).astype(int)

@@ -1,0 +1,83 @@
+"""`Reader` and `read`: the one way in, for Python and the command line alike."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache, lru_cache, partial
+
+from PIL import Image
+
+from inkdigit.errors import InkdigitError
+from inkdigit.pictures.decoding import Picture
+from inkdigit.pictures.pages import PageSource, confined_to_page, in_order, pages_of
+from inkdigit.pictures.sources import Source, source_name
+from inkdigit.reading.page import read_page
+from inkdigit.reading.patterns import Pattern
+from inkdigit.reading.pipeline import Pipeline
+from inkdigit.reading.reporting import report
+from inkdigit.reading.results import Reading
+from inkdigit.reading.rules import Rule
+from inkdigit.tables.cells import read_tables
+
+
+class Reader:
+    """Reads handwritten and printed numbers. One reader can serve many threads.
+
+    `runs` are folders from `inkdigit train reader` or `finder`, whose networks replace the shipped ones.
+    """
+
+    def __init__(self, *runs: str | os.PathLike[str]) -> None:
+        self.pipeline = Pipeline.load(runs)
+
+    def read(self, source: Source, *, pattern: str | None = None, tables: bool = False) -> Reading:
+        """Read a path, bytes, a PIL image or an array. A source that cannot be read gives the status "error".
+
+        With `tables`, the reading also has each table of the page, cell for cell.
+        """
+        rule_of(pattern)
+        first, *more = [PageSource(source, None)] if isinstance(source, Image.Image) else pages_of(source)
+        if more:
+            return Reading.failed(source_name(source), 1, f"The file has {len(more) + 1} pages: use read_pages.")
+        return self._read(first, pattern, tables)
+
+    def read_pages(self, *sources: Source, pattern: str | None = None, tables: bool = False) -> Iterator[Reading]:
+        """Read every page of every source, in order, on all cores."""
+        rule_of(pattern)
+        pages = (page for source in sources for page in pages_of(source))
+        return in_order(partial(self._read, pattern=pattern, tables=tables), pages)
+
+    def read_picture(
+        self, picture: Picture, file: str | None, page: int, pattern: str | None = None, tables: bool = False
+    ) -> Reading:
+        """Read a page that is already decoded."""
+        found = read_page(picture.pixels, self.pipeline, rule_of(pattern))
+        reading = report(found, picture, file, page)
+        return replace(reading, tables=read_tables(found, picture, self.pipeline)) if tables else reading
+
+    def _read(self, page: PageSource, pattern: str | None, tables: bool) -> Reading:
+        try:
+            with confined_to_page():
+                return self.read_picture(page.load(), page.file, page.number, pattern, tables)
+        except InkdigitError as error:
+            return Reading.failed(page.file, page.number, str(error))
+
+
+@cache
+def _shared_reader() -> Reader:
+    return Reader()
+
+
+def read(source: Source, *, pattern: str | None = None, tables: bool = False) -> Reading:
+    """Read one picture with the shipped networks: a path, bytes, a PIL image or an array."""
+    return _shared_reader().read(source, pattern=pattern, tables=tables)
+
+
+def read_pages(*sources: Source, pattern: str | None = None, tables: bool = False) -> Iterator[Reading]:
+    """Read every page of PDFs, TIFFs or any other pictures with the shipped networks, in order."""
+    return _shared_reader().read_pages(*sources, pattern=pattern, tables=tables)
+
+
+@lru_cache(maxsize=64)
+def rule_of(pattern: str | None) -> Rule:
+    """Raises InkdigitError for a pattern that cannot be used."""
+    return Rule(pattern=None if pattern is None else Pattern(pattern))
