@@ -6,7 +6,9 @@ INSTALLED := $(VENV)/installed
 PEERS := build/peers/$(notdir $(BIN))
 LOWEST := build/lowest/$(notdir $(BIN))
 
-.PHONY: demo test test-lowest bench
+WEIGHTS ?= build/weights
+
+.PHONY: demo test weights test-lowest bench
 
 demo: $(INSTALLED)
 	$(BIN)/inkdigit read examples/amount.jpg examples/drawing.png examples/notebook.jpg
@@ -30,6 +32,19 @@ test-lowest:
 	$(LOWEST)/python -m uv pip install --resolution lowest-direct --editable ".[train,serve,cluster]"
 	$(LOWEST)/python -m uv pip install --editable ".[dev]"
 	$(LOWEST)/python -m pytest
+
+# Rebuilds the shipped networks from nothing, in about seven hours on two cores. Run it again to go on after a stop.
+# docs/reader-training.md says what DATA must hold. The fonts come from npm.
+weights: $(INSTALLED)
+	$(if $(DATA),,$(error Name the folder of data: make weights DATA=FOLDER))
+	$(BIN)/python weights/fetch_fonts.py $(WEIGHTS)/fonts
+	$(MAKE) --jobs 2 $(WEIGHTS)/finder/finder.onnx $(WEIGHTS)/reader/reader.onnx
+	cp $(WEIGHTS)/finder/finder.onnx $(WEIGHTS)/reader/reader.onnx src/inkdigit/reading/weights
+	$(BIN)/python weights/calibrate.py $(DATA) src/inkdigit/reading/weights
+
+$(WEIGHTS)/%.onnx:
+	OMP_NUM_THREADS=1 OPENCV_FOR_THREADS_NUM=1 $(BIN)/inkdigit train $(*F) --resume --out $(@D) \
+	  --glyphs $(DATA)/data/train --fonts $(WEIGHTS)/fonts
 
 # Takes about an hour on two cores. PARTS="fast deep" runs only those.
 bench: $(INSTALLED) build/peers/installed

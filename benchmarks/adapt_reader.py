@@ -8,8 +8,9 @@ import csv
 import tempfile
 from pathlib import Path
 
-import inkdigit
 from inkdigit.reading.texts import digits_of
+
+import inkdigit
 
 FOLDS = 3
 

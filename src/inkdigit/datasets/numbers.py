@@ -7,27 +7,25 @@ from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
 
-import numpy as np
-
 from inkdigit.datasets.formats.picture_list import Entry, locate, read_entries
 from inkdigit.datasets.mangling import is_shortened, mangling, may_have_lost_a_zero
+from inkdigit.datasets.specimens import Specimen
 from inkdigit.errors import InkdigitError
+from inkdigit.forms.description import load_form
+from inkdigit.forms.form_reader import FormReader
 from inkdigit.pictures.decoding import Picture
-from inkdigit.pictures.ink import Gray, shrunk
-from inkdigit.pictures.pages import PageSource, pages_of
+from inkdigit.pictures.pages import pages_of
 from inkdigit.pictures.sources import checksum_of, load_page
-from inkdigit.reading.reader import Reader
+from inkdigit.reader import Reader
+from inkdigit.reading.page import Page, read_page, whole_picture
+from inkdigit.reading.regions import Region, apply, bounds, corners_of, inverse
+from inkdigit.reading.reporting import report
 from inkdigit.reading.results import Box
-from inkdigit.reading.texts import digits_of
-from inkdigit.sheets.columns import AS_READ, CHECKSUM, FORM_COLUMNS, NUMBER_COLUMNS, layout_checksum
-from inkdigit.sheets.crops import around
-from inkdigit.sheets.fields import QUANTITY, shortest
-from inkdigit.sheets.form import load_form
-from inkdigit.sheets.form_reader import FormReader
-from inkdigit.sheets.values import compact
-from inkdigit.tables import Row, read_rows
+from inkdigit.reading.rules import QUANTITY, Rule, digits_of, shortest
+from inkdigit.reading.spotting import spanning
+from inkdigit.rows import Row, read_rows
+from inkdigit.spreadsheets.columns import AS_READ, CHECKSUM, FORM_COLUMNS, NUMBER_COLUMNS, layout_checksum
 
-LONGEST_SIDE = 1200  # pixels kept of each picture
 CHECKED = "x ✓ ✔ √ 1 y yes ok true done checked ja wahr oui vrai sí si".split()  # noqa: SIM905
 NOT_CHECKED = ("", "0", "-", "n", "no", "false", "nein", "falsch", "non", "faux")
 ONE_NUMBER = "Each picture must hold one number."
@@ -36,16 +34,7 @@ UNLIKE = "as values that their picture no longer shows"
 LeftOut = defaultdict[str, list[int]]  # for each reason, the rows
 
 
-@dataclass(frozen=True)
-class LabelledNumber:
-    """`before` is what the reader made of it."""
-
-    pixels: Gray
-    text: str
-    before: str
-
-
-def load_numbers(source: Path, reader: Reader) -> tuple[list[LabelledNumber], list[str]]:
+def load_numbers(source: Path, reader: Reader) -> tuple[list[Specimen], list[str]]:
     """The numbers, and notes on the rows that were left out."""
     table = source / "labels.csv" if source.is_dir() else source
     rows, left_out = list(read_rows(table)), LeftOut(list)
@@ -70,15 +59,16 @@ def _are_results_headings(texts: list[str]) -> bool:
     return "as read" in texts or len({text.lower() for text in texts} & {*NUMBER_COLUMNS, *FORM_COLUMNS}) > 2
 
 
-def _listed(table: Path, reader: Reader, left_out: LeftOut) -> Iterator[LabelledNumber]:
+def _listed(table: Path, reader: Reader, left_out: LeftOut) -> Iterator[Specimen]:
     firsts: dict[Path, Entry] = {}
     for entry in read_entries(table):
         if (first := firsts.setdefault(entry.path.resolve(), entry)).text != entry.text:
             raise InkdigitError(f"{entry.place}: {entry.path} has another label in row {first.row:,}. {ONE_NUMBER}")
         if (pages := len(pages_of(entry.path))) > 1:
             raise InkdigitError(f"{entry.place}: {entry.path} has {pages:,} pages. {ONE_NUMBER}")
-        pixels = _small(_load(entry.path, 1, entry.place).pixels)
-        reading = reader.read(pixels)
+        picture = _load(entry.path, 1, entry.place)
+        page = read_page(picture.pixels, reader.pipeline, Rule())
+        reading = report(page, picture, None, 1)
         is_typed_text = table.suffix.lower() == ".xlsx" and isinstance(entry.cell, str)
         _refuse_mangled(
             entry.place, entry.cell, entry.text, reading.text if reading.status == "ok" else None, is_typed_text
@@ -86,7 +76,15 @@ def _listed(table: Path, reader: Reader, left_out: LeftOut) -> Iterator[Labelled
         if len(reading.numbers) > 1 and len(digits_of(reading.text)) >= 2 * len(digits_of(entry.text)):
             left_out["as pictures of several numbers"].append(entry.row)
         else:
-            yield LabelledNumber(pixels, entry.text, reading.text)
+            yield Specimen.cut(page.pixels, _main_row(page), reader.pipeline).labelled(entry.text)
+
+
+def _main_row(page: Page) -> Region:
+    """Or the whole picture, if nothing was found in it."""
+    if not page.rows:
+        return whole_picture(page.pixels)
+    row = max(page.rows, key=lambda row: sum(len(found.verdict.text) for found in row))
+    return spanning(row)
 
 
 @dataclass(frozen=True)
@@ -114,9 +112,12 @@ class _Reviewed:
 
     def __init__(self, table: Path, headings: list[str], rows: list[Row], reader: Reader, left_out: LeftOut) -> None:
         self._table, self._headings, self._reader, self._left_out = table, headings, reader, left_out
-        self._form_reader = cache(lambda path: FormReader(load_form(path), reader, self._stack()))
+        self._form_reader = cache(lambda path: FormReader(load_form(path), reader.pipeline))
         self._page = lru_cache(1)(lambda path, page: _load(path, page, str(table)))
-        self._cutouts = lru_cache(1)(lambda form, path, page: form.cutouts(self._page(path, page).pixels))
+        self._copies = lru_cache(1)(lambda form, path, page: form.copies(self._page(path, page)))
+        self._upright = lru_cache(1)(
+            lambda path, page: read_page(self._page(path, page).pixels, reader.pipeline, Rule())
+        )
         self._checksum, self._reads_alike = cache(checksum_of), cache(self._mostly_matches)
         # Its paths count from where `read` was run.
         self._folders = (table.parent, Path(), *table.absolute().parents)
@@ -125,7 +126,7 @@ class _Reviewed:
             texts = self._texts(row)
             self._rows_of_page[texts["file"], texts["page"]].append(row)
 
-    def numbers(self, row: Row) -> Iterator[LabelledNumber]:
+    def numbers(self, row: Row) -> Iterator[Specimen]:
         place, texts = self._place(row), self._texts(row)
         if not (cells := self._cells(row)):
             return  # an empty or failed page
@@ -133,11 +134,13 @@ class _Reviewed:
             raise InkdigitError(
                 f"{place}: it is unclear whether {mark[:20]!r} means checked. Put x, or leave it empty."
             )
-        for cell in (cell for cell in cells if cell.text):
+        for cell in (
+            cell for cell in cells if cell.text and not (cell.form and cell.form.form.fields[cell.index].crop_only)
+        ):
             content = row.cells[self._headings.index(cell.name)]
             is_typed_text = self._table.suffix.lower() == ".xlsx" and isinstance(content, str)
             if mark not in CHECKED and cell.text.replace(",", ".") == cell.original.replace(",", "."):
-                outcome: LabelledNumber | str = "as neither corrected nor checked"
+                outcome: Specimen | str = "as neither corrected nor checked"
             else:
                 _refuse_mangled(f"{place}, {cell.name}", content, cell.text, cell.original, is_typed_text)
                 is_doubtful = not is_typed_text and may_have_lost_a_zero(cell.text, cell.original)
@@ -147,7 +150,7 @@ class _Reviewed:
             else:
                 yield outcome
 
-    def _number(self, row: Row, cell: _Cell) -> LabelledNumber | str:
+    def _number(self, row: Row, cell: _Cell) -> Specimen | str:
         """Or why it is left out."""
         texts = self._texts(row)
         name, page, checksums = texts["file"], texts["page"], texts[CHECKSUM].split()
@@ -158,15 +161,17 @@ class _Reviewed:
         is_proven = bool(checksums) and (not cell.form or checksums[1:] == [layout_checksum(cell.form.form.fields)])
         if not (path := next((x for x in paths if is_proven or self._reads_alike(x, name, page)), None)):
             return UNLIKE
-        if (pixels := self._pixels(path, int(page), cell)) is None:
+        if (number := self._specimen(path, int(page), cell)) is None:
+            return "as values whose place is not certain, on a page of several sheets or in a document of several pages"
+        if cell.form and not number.before and not number.read(self._reader.pipeline).reason:
             return "as values in a blank field"
-        before = self._reader.read(pixels).text
+        before = number.before
         columns = [self._headings.index(field.name) for field in cell.form.form.fields] if cell.form else []
         # `as read` is in the form's order at the time, so it says nothing once fields have changed places.
         if not (is_proven or (cell if columns == sorted(columns) else replace(cell, original="")).matches(before)):
             return UNLIKE
         text = _as_written(cell, before)
-        return LabelledNumber(pixels, text, before) if text else "as quantities whose spelling on paper is not known"
+        return number.labelled(text) if text else "as quantities whose spelling on paper is not known"
 
     def _cells(self, row: Row) -> list[_Cell]:
         place, texts = self._place(row), self._texts(row)
@@ -188,20 +193,24 @@ class _Reviewed:
         cells = [cell for row in self._rows_of_page[name, page] for cell in self._cells(row)]
         cells = [cell for cell in cells if cell.original or cell.text]
         try:
-            crops = [self._pixels(path, int(page), cell) for cell in cells]
+            numbers = [self._specimen(path, int(page), cell) for cell in cells]
         except InkdigitError:  # it has no such page, or is not this form
             return False
-        seen = ["" if pixels is None else self._reader.read(pixels).text for pixels in crops]
+        seen = [number.before if number else "" for number in numbers]
         return 2 * sum(map(_Cell.matches, cells, seen)) > len(cells)
 
-    def _pixels(self, path: Path, page: int, cell: _Cell) -> Gray | None:
+    def _specimen(self, path: Path, page: int, cell: _Cell) -> Specimen | None:
+        picture, pipeline = self._page(path, page), self._reader.pipeline
         if cell.form:
-            ink = cell.form.writing(cell.index, self._cutouts(cell.form, path, page)[cell.index]).ink
-            return None if ink is None else compact(ink)[0]
+            copies, field = self._copies(cell.form, path, page), cell.form.form.fields[cell.index]
+            if len(copies) != 1 or field not in (layout := copies[0].layout).fields:
+                return None
+            return Specimen.cut(picture.pixels, copies[0].region(layout.boxes[layout.fields.index(field)]), pipeline)
         assert cell.box
-        picture = self._page(path, page)
-        pixels = around(picture.pixels, cell.box, picture.pixels.shape[1] / picture.width)
-        return _small(pixels) if pixels.size else None
+        upright = self._upright(path, page)
+        box = bounds(apply(inverse(upright.back), corners_of(cell.box) * picture.pixels.shape[1] / picture.width))
+        is_light = 2 * sum(x.region.is_light for x in upright.detections) > len(upright.detections)
+        return Specimen.cut(upright.pixels, Region.along(box, is_light=is_light), pipeline) if box[3] > box[1] else None
 
     def _files(self, name: str) -> list[Path]:
         """All that the name could stand for."""
@@ -210,11 +219,6 @@ class _Reviewed:
             with suppress(InkdigitError):
                 paths.append(locate(name, [folder], ""))
         return paths
-
-    def _stack(self) -> list[PageSource]:
-        """A row that is learned from reports its own faults."""
-        pages = (key for key in self._rows_of_page if key[1].isdecimal())
-        return [PageSource(path, int(page) - 1) for name, page in pages for path in self._files(name)[:1]]
 
     def _texts(self, row: Row) -> defaultdict[str, str]:
         return defaultdict(str, zip(self._headings, row.texts, strict=False))
@@ -228,7 +232,7 @@ def _as_written(cell: _Cell, seen: str) -> str | None:
     field = cell.form.form.fields[cell.index] if cell.form else None
     if not field or not (field.range or field.decimals):
         return cell.text
-    if field.spelled(field.with_point(seen)) == field.spelled(cell.text):
+    if field.spelled(field.completed(seen)) == field.spelled(cell.text):
         return seen
     is_plain = QUANTITY.fullmatch(seen) is None or not field.range or shortest(seen) == seen.replace(",", ".")
     if field.decimals or not (is_plain or len(digits_of(seen)) == len(digits_of(cell.text))):
@@ -243,10 +247,6 @@ def _refuse_mangled(place: str, cell: object, text: str, original: str | None, i
 
 def _load(path: Path, page: int, place: str) -> Picture:
     try:
-        return load_page(path, page - 1)
+        return load_page(path, page - 1, "RGB")
     except InkdigitError as error:
         raise InkdigitError(f"{place}: {path}: {error}") from None
-
-
-def _small(pixels: Gray) -> Gray:
-    return np.array(shrunk(pixels, LONGEST_SIDE / max(pixels.shape)))  # a copy, so that the page can be freed

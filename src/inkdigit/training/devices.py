@@ -72,6 +72,13 @@ def explaining_gpu_memory(advice: str) -> Iterator[None]:
         raise GpuMemoryError(f"The GPU ran out of memory. {advice}") from None
 
 
+def has_quick_bfloat16(device: torch.device) -> bool:
+    """Whether it has instructions for that. Elsewhere PyTorch imitates them, which is slower than float32."""
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
 def set_threads(count: int) -> None:
     """Only if it is a change: macOS's builds of PyTorch cope badly with one once work has begun."""
     if count != torch.get_num_threads():

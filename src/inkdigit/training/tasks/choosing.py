@@ -31,9 +31,7 @@ def make_task(
         return ClassifyTask(recipe, load_data(NAME if data is None else data, recipe.image_size), seed, device)
 
     # Classifiers start sooner without OpenCV and ONNX Runtime.
-    from inkdigit.reading.reader import Reader
     from inkdigit.synthesis.stock import Stock
-    from inkdigit.training.tasks.adapt import AdaptTask
     from inkdigit.training.tasks.find import FindTask
     from inkdigit.training.tasks.read import ReadTask
 
@@ -42,4 +40,7 @@ def make_task(
         return (ReadTask if recipe.task == "read" else FindTask)(recipe, stock, f"mnist ({stock})", seed, device)
     if recipe.task == "find" or not start_from or not isinstance(data, str | os.PathLike):
         raise InkdigitError("To adapt the reader to a table of your numbers: train reader --from builtin --data FILE.")
+    from inkdigit.reader import Reader
+    from inkdigit.training.tasks.adapt import AdaptTask
+
     return AdaptTask(recipe, stock, Path(data), Reader() if start_from == BUILTIN else Reader(start_from), seed, device)

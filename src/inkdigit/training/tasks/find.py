@@ -1,74 +1,58 @@
-"""Learn where the glyphs on a page are, how large they are and which way up."""
+"""Learn where the numbers, words and ruling on a page are, how large they are and which way up."""
 
-import math
 import random
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
-from inkdigit.pictures.ink import Floats
-from inkdigit.reading import contract
-from inkdigit.reading.contract import CELL, CELL_VALUES, IS_DIGIT, IS_LIGHT, LOG_SIZE, OFFSET, SCORE, TURNS
-from inkdigit.synthesis.pages import PATCH, Glyph, make_patch
+from inkdigit.reading.contract import IS_LIGHT, LOG_HEIGHT, NUMBER, POSES, RULE_ACROSS, RULE_DOWN, SLOPE
+from inkdigit.synthesis.patches import OF_GEOMETRY, OF_POSE, OF_RULING, OF_WRITING, Patch, make_patch
 from inkdigit.synthesis.stock import Stock
-from inkdigit.training.tasks.made_up import Batch, MadeUpTask
+from inkdigit.training.replicas import Replicas
+from inkdigit.training.tasks.made_up import ROUND, MadeUpTask
 
-CELLS = PATCH // CELL
-CENTRES = (np.arange(CELLS, dtype=np.float32) + 0.5) * CELL
+REPEATS = 2  # making a patch takes longer than learning from it
+GEOMETRY_WEIGHTS = (3.0, 3.0, 1.5, 1.5, 3.0)
 
 
-class FindTask(MadeUpTask):
-    def _batch(self, stock: Stock, rng: random.Random) -> Batch:
-        patches = [make_patch(stock, rng) for _ in range(self._recipe.batch)]
-        targets = zip(*(_targets(patch.glyphs) for patch in patches), strict=True)
-        parts = ([patch.contrast[None] for patch in patches], *targets)
-        return tuple(torch.from_numpy(np.stack(part)) for part in parts)
+class FindTask(MadeUpTask[Patch]):
+    def _examples(self, stock: Stock, rng: random.Random) -> Iterator[Patch]:
+        while True:
+            yield make_patch(stock, rng)
 
-    def _score(self, logits: Tensor, targets: Batch) -> tuple[Tensor, Tensor]:
-        wanted, counted, nearness = targets
-        cells = functional.pixel_shuffle(logits, 2).permute(0, 2, 3, 1)
-        score, is_centre = cells[..., SCORE], wanted[..., SCORE]
-        misses = functional.binary_cross_entropy_with_logits(score, is_centre, reduction="none")
-        # Most cells are plainly empty; weighting by the error keeps them from drowning the rest.
-        presence = (misses * (score.sigmoid() - is_centre).abs() * counted).sum()
+    def _training_examples(self, rng: random.Random) -> Iterator[Patch]:
+        return (patch for patch in self._examples(self._stock, rng) for _ in range(REPEATS))
 
-        said, truth, weight = cells[nearness > 0], wanted[nearness > 0], nearness[nearness > 0]
-        flags = [IS_DIGIT, IS_LIGHT]
-        details = (
-            0.7 * functional.smooth_l1_loss(said[:, OFFSET], truth[:, OFFSET], beta=0.3, reduction="none").sum(1)
-            + 2 * functional.smooth_l1_loss(said[:, LOG_SIZE], truth[:, LOG_SIZE], beta=0.1, reduction="none").sum(1)
-            + 0.5
-            * functional.binary_cross_entropy_with_logits(said[:, flags], truth[:, flags], reduction="none").sum(1)
-            + 0.5 * functional.cross_entropy(said[:, TURNS], truth[:, TURNS], reduction="none")
+    def learn(self, replicas: Replicas, step: int) -> tuple[Tensor, Tensor]:
+        batch, start = self._recipe.batch, step % ROUND * self._recipe.batch
+        losses, accuracy = self._learn_from(replicas, self._round_of(step, batch)[start : start + batch])
+        return losses.mean(), accuracy
+
+    def _score(self, network: nn.Module, examples: Sequence[Patch]) -> tuple[Tensor, Tensor]:
+        inputs, wanted, weights = (
+            torch.from_numpy(np.stack(part))
+            for part in zip(*((x.contrast, x.wanted, x.weights) for x in examples), strict=True)
         )
-        loss = (2 * presence + (details * weight).sum()) / (20 * len(logits))
-        found, real = (score > 0) * counted, is_centre * counted
-        return loss, 2 * (found * real).sum() / (found.sum() + real.sum()).clamp(min=1)  # F1 over cells
+        cells = functional.pixel_shuffle(self._outputs(network, inputs), 2).permute(0, 2, 3, 1)
+        scores, marked = cells[..., : RULE_DOWN + 1], wanted[..., : RULE_DOWN + 1]
+        misses = functional.binary_cross_entropy_with_logits(scores, marked, reduction="none")
+        presence = misses[..., :RULE_ACROSS].sum(3) * weights[..., OF_WRITING]
+        presence = presence + 0.1 * misses[..., RULE_ACROSS:].sum(3) * weights[..., OF_RULING]
 
+        is_near = weights[..., OF_POSE] > 0
+        said, truth, weight = cells[is_near], wanted[is_near], weights[is_near]
+        geometry = slice(LOG_HEIGHT, SLOPE + 1)
+        errors = functional.smooth_l1_loss(said[:, geometry], truth[:, geometry], beta=0.05, reduction="none")
+        looks = functional.cross_entropy(said[:, POSES], truth[:, POSES], reduction="none")
+        looks = looks + functional.binary_cross_entropy_with_logits(
+            said[:, IS_LIGHT], truth[:, IS_LIGHT], reduction="none"
+        )
+        details = errors @ torch.tensor(GEOMETRY_WEIGHTS) * weight[:, OF_GEOMETRY] + 0.7 * looks * weight[:, OF_POSE]
+        losses = presence.sum((1, 2)).index_add(0, is_near.nonzero()[:, 0], 0.5 * details) / 50
 
-def _targets(glyphs: list[Glyph]) -> tuple[Floats, Floats, Floats]:
-    """For each cell: the values wanted, whether its score counts, and how much its other values count."""
-    wanted = np.zeros((CELLS, CELLS, CELL_VALUES), np.float32)
-    counted, nearness = np.ones((CELLS, CELLS), np.float32), np.zeros((CELLS, CELLS), np.float32)
-    closest = np.full((CELLS, CELLS), 1.8, np.float32)  # 1 is the edge of a glyph's core; a ring around it is excused
-    for glyph in glyphs:
-        left, top, right, bottom = glyph.box
-        width, height = max(right - left, 2), max(bottom - top, 2)
-        if not contract.POSSIBLE_SIZES[0] <= max(width, height) <= contract.POSSIBLE_SIZES[1]:
-            continue
-        dx, dy = (left + right) / 2 - CENTRES, (top + bottom) / 2 - CENTRES
-        distance = np.maximum(np.abs(dx) / max(0.18 * width, 2.1), np.abs(dy)[:, None] / max(0.18 * height, 2.1))
-        rows, columns = np.nonzero(distance < closest)
-        closest[rows, columns] = distance[rows, columns]
-        is_core = distance[rows, columns] <= 1
-        is_sure = glyph.is_whole and contract.SURE_SIZES[0] <= max(width, height) <= contract.SURE_SIZES[1]
-        values = np.zeros((len(rows), CELL_VALUES), np.float32)
-        values[:, SCORE], values[:, OFFSET] = is_core, np.stack([dx[columns], dy[rows]], 1) / CELL
-        values[:, LOG_SIZE] = [math.log(side / contract.TYPICAL_SIZE) for side in (width, height)]
-        values[:, IS_DIGIT], values[:, IS_LIGHT] = glyph.label not in (contract.LETTER, contract.SIGN), glyph.is_light
-        values[:, TURNS.start + glyph.quarter_turns] = 1
-        wanted[rows, columns], counted[rows, columns] = values, is_core & is_sure
-        nearness[rows, columns] = np.where(is_core, 1, 0.25) * (1 if is_sure else 0.5)
-    return wanted, counted, nearness
+        counted = weights[..., OF_WRITING] > 0
+        found, real = (scores[..., NUMBER] > 0) * counted, marked[..., NUMBER] * counted
+        return losses, 2 * (found * real).sum() / (found.sum() + real.sum()).clamp(min=1)  # F1 over cells
