@@ -1,0 +1,173 @@
+"""Find where a form lies on a page: match features for a first guess, then track its corners outward from there."""
+
+import copy
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+
+from inkdigit.errors import InkdigitError
+from inkdigit.forms.warp import FEWEST_POINTS, Warp
+from inkdigit.pictures.ink import Floats, Gray, Mask, Pixels, gray_of, relative_darkness, shrunk
+from inkdigit.reading.regions import Points, Sides, bounds, corners_of, whole
+
+AREA = 700_000  # pixels at which pictures are compared
+CORNERS, CORNER_SPACING = 260, 22
+PATCH = 9  # pixels around a corner that must look alike
+ALIKE = 0.7  # a correlation
+LEAST_AGREEMENT, GOOD_AGREEMENT = 0.35, 0.7  # shares of the corners in view
+MOST_ROUNDS = 6
+GRID = 24  # pixels between the points at which a warp is worked out
+FAINTEST_PRINT = 0.12  # the share of the light
+DISTINCT = 0.85  # Lowe's ratio
+MATCH_SLACK = 6  # pixels
+TRACKING = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.05)
+
+# ORB is quick. SIFT takes four times as long, and copes with more blur and perspective.
+MATCHERS: tuple[tuple[Callable[[], Any], int], ...] = (
+    (lambda: cv2.ORB.create(1200, edgeThreshold=19, patchSize=39), cv2.NORM_HAMMING),
+    (lambda: cv2.SIFT.create(3000), cv2.NORM_L2),
+)
+
+
+class Sketch:
+    """A picture's ink at a small size, as strong in a dim or blurred part as in any other."""
+
+    def __init__(self, pixels: Pixels) -> None:
+        small = shrunk(gray_of(pixels), (AREA / (pixels.shape[0] * pixels.shape[1])) ** 0.5)
+        self.zoom = np.divide(small.shape[::-1], pixels.shape[1::-1])
+        ink = np.asarray(cv2.GaussianBlur(relative_darkness(small, 11), (0, 0), 0.8), np.float32)
+        strongest = cv2.dilate(ink[::2, ::2], np.ones((15, 15), np.uint8))[::4, ::4]
+        scale = cv2.resize(255 / np.maximum(cv2.blur(strongest, (5, 5)), FAINTEST_PRINT), small.shape[::-1])
+        self.ink = np.asarray(cv2.multiply(ink, scale, dtype=cv2.CV_8U), np.uint8)
+        self._features: dict[int, Any] = {}
+
+    def features(self, matcher: int) -> Any:
+        if matcher not in self._features:
+            self._features[matcher] = MATCHERS[matcher][0]().detectAndCompute(self.ink, None)
+        return self._features[matcher]
+
+    def without(self, outline: Points) -> "Sketch":
+        """With a part erased, which is given in the picture's own pixels."""
+        rest = copy.copy(self)
+        rest.ink, rest._features = self.ink.copy(), {}
+        cv2.fillPoly(rest.ink, [np.rint(outline * self.zoom).astype(np.int32)], (0,))
+        return rest
+
+    def could_hold(self, other: "Alignment") -> bool:
+        """Whether it has enough ink for one more copy like that."""
+        return 3 * cv2.countNonZero(self.ink >> 7) > cv2.countNonZero(other.page.ink >> 7) - cv2.countNonZero(
+            self.ink >> 7
+        )
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """`flattened` is the page's sketch, drawn where the reference's lies."""
+
+    warp: Warp
+    agreement: float
+    flattened: Gray
+    reference: Sketch
+    page: Sketch
+
+    def to_page(self, points: Points) -> Points:
+        """From the reference's pixels."""
+        sketched = (points.reshape(-1, 2) * self.reference.zoom - 0.5).astype(np.float32)
+        return np.asarray((self.warp(sketched) + 0.5) / self.page.zoom).reshape(points.shape)
+
+
+class Aligner:
+    def __init__(self, reference: Pixels, boxes: Sequence[Sides]) -> None:
+        """What lies inside the `boxes` changes from sheet to sheet."""
+        self.sketch = Sketch(reference)
+        usable = np.zeros_like(self.sketch.ink)
+        usable[PATCH:-PATCH, PATCH:-PATCH] = 1
+        for box in boxes:
+            left, top, right, bottom = (np.tile(self.sketch.zoom, 2) * box + (3, 3, -3, -3)).clip(0).astype(int)
+            usable[top:bottom, left:right] = 0
+        found = cv2.goodFeaturesToTrack(self.sketch.ink, CORNERS, 0.03, CORNER_SPACING, mask=usable, blockSize=5)
+        if found is None or len(found) < FEWEST_POINTS:
+            raise InkdigitError("The reference has too little print to align pages by.")
+        self._corners = np.asarray(found, np.float32).reshape(-1, 2)
+        self._patches = _patches(self.sketch.ink, self._corners)
+        self._grid_shape = [-(-side // GRID) for side in self.sketch.ink.shape]
+        self._grid = (np.indices(self._grid_shape, np.float32)[::-1].reshape(2, -1).T + 0.5) * GRID - 0.5
+
+    def outline(self) -> Points:
+        """Around its print, in the reference's pixels."""
+        left, top, right, bottom = bounds(self._corners.astype(np.float64))
+        return np.asarray(corners_of((left - PATCH, top - PATCH, right + PATCH, bottom + PATCH)) / self.sketch.zoom)
+
+    def align(self, page: Sketch) -> Alignment | None:
+        """None if the page does not show this form."""
+        best = None
+        for guess in self._guesses(page):
+            fit = self._refined(page, guess)
+            best = fit if not best or len(fit.warp.points) > len(best.warp.points) else best
+            if best.agreement >= GOOD_AGREEMENT:
+                break
+        return best if best and best.agreement >= LEAST_AGREEMENT else None
+
+    def _guesses(self, page: Sketch) -> Iterator[Floats]:
+        for matcher, (_, norm) in enumerate(MATCHERS):
+            (ours, our_codes), (theirs, their_codes) = self.sketch.features(matcher), page.features(matcher)
+            if min(len(ours), len(theirs)) < FEWEST_POINTS:
+                continue
+            pairs = cv2.BFMatcher(norm).knnMatch(their_codes, our_codes, 2)
+            clear = [best for best, second in pairs if best.distance < DISTINCT * second.distance]
+            if len(clear) < FEWEST_POINTS:
+                continue
+            start = np.array([ours[match.trainIdx].pt for match in clear], np.float32)
+            end = np.array([theirs[match.queryIdx].pt for match in clear], np.float32)
+            homography = cv2.findHomography(start, end, cv2.USAC_ACCURATE, MATCH_SLACK, maxIters=5000)[0]
+            # Where the matches crowd in one corner, a perspective fitted to them goes astray far from it.
+            affine = cv2.estimateAffine2D(start, end, ransacReprojThreshold=2 * MATCH_SLACK, maxIters=5000)[0]
+            for guess in (homography, None if affine is None else np.vstack([affine, (0, 0, 1)])):
+                if guess is not None and self._is_plausible(guess):
+                    yield np.asarray(guess, np.float32)
+
+    def _is_plausible(self, homography: Any) -> bool:
+        """It shows the sheet from the front, and not as a mere speck."""
+        outline = cv2.perspectiveTransform(corners_of(whole(self.sketch.ink))[None], homography)[0]
+        outline = outline.astype(np.float32)
+        return bool(cv2.isContourConvex(outline) and 0.03 < cv2.contourArea(outline, True) / self.sketch.ink.size < 30)
+
+    def _refined(self, page: Sketch, homography: Floats) -> Alignment:
+        warp, corners = Warp.flat(homography), self._corners
+        for _ in range(MOST_ROUNDS):
+            theirs = self._flattened(page, warp)
+            tracked = cv2.calcOpticalFlowPyrLK(
+                self.sketch.ink, theirs, corners, corners.copy(), winSize=(19, 19), maxLevel=1, criteria=TRACKING
+            )[0].reshape(-1, 2)
+            tracked = np.asarray(tracked, np.float32)
+            is_alike = (self._patches * _patches(theirs, tracked)).sum(1) > ALIKE
+            known, (warp, _) = len(warp.points), warp.refitted(corners[is_alike], warp(tracked[is_alike]))
+            if len(warp.points) <= 1.03 * known or len(warp.points) > 0.95 * len(corners):
+                break
+        in_view = self._in_view(page, warp(corners)).sum()
+        agreement = len(warp.points) / max(in_view, len(corners) / 3)
+        return Alignment(warp, agreement, self._flattened(page, warp), self.sketch, page)
+
+    def _flattened(self, page: Sketch, warp: Warp) -> Gray:
+        height, width = self.sketch.ink.shape
+        coarse = warp(self._grid.astype(np.float32)).reshape(*self._grid_shape, 2)
+        # One more point on each side, so that the edges are interpolated too.
+        coarse = np.pad(coarse, ((1, 1), (1, 1), (0, 0)), "reflect", reflect_type="odd")
+        places = cv2.resize(coarse, None, fx=GRID, fy=GRID)[GRID : GRID + height, GRID : GRID + width]
+        return np.asarray(cv2.remap(page.ink, places, None, cv2.INTER_LINEAR), np.uint8)
+
+    @staticmethod
+    def _in_view(page: Sketch, points: Floats) -> Mask:
+        return np.asarray(((points >= 0) & (points < page.ink.shape[::-1])).all(1))
+
+
+def _patches(ink: Gray, points: Floats) -> Floats:
+    """The pixels around each point, with mean 0 and length 1."""
+    offsets = np.indices((2 * PATCH + 1,) * 2, np.float32).reshape(2, -1) - PATCH
+    x, y = points[:, :1] + offsets[1], points[:, 1:] + offsets[0]
+    patches = cv2.remap(ink, x, y, cv2.INTER_LINEAR).astype(np.float32)
+    patches -= patches.mean(1, keepdims=True)
+    return np.asarray(patches / (np.linalg.norm(patches, axis=1, keepdims=True) + 1), np.float32)

@@ -1,0 +1,138 @@
+"""Read one page as a form: find each copy on it, and read its fields where they landed."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from inkdigit.errors import InkdigitError
+from inkdigit.forms.alignment import Aligner, Alignment, Sketch
+from inkdigit.forms.description import Form, FormPage
+from inkdigit.forms.printing import Changes, Print
+from inkdigit.forms.surroundings import Surroundings, has_glare
+from inkdigit.pictures.blanks import is_blank
+from inkdigit.pictures.decoding import Picture
+from inkdigit.pictures.ink import gray_of
+from inkdigit.reading.pipeline import Pipeline
+from inkdigit.reading.regions import Points, Reference, Region, Sides, bounds, corners_of, fitted_affine, rotation
+from inkdigit.reading.reporting import unread_value, value_of
+from inkdigit.reading.results import Value
+from inkdigit.reading.sheets import Sheet
+
+NARROWEST_PAGE = 16  # pixels
+MOST_COPIES = 12  # on one page
+SMALL_WRITING = 0.3  # of its box's height
+HIDDEN, GLARE, OUTSIDE = "its box is hidden or cut off", "glare hides it", "writing outside the box"
+OTHER_LABELS = "the printed labels differ from the reference: is this another form or page?"
+
+
+@dataclass(frozen=True)
+class Copy:
+    """One page of the form, found on a picture."""
+
+    layout: "Layout"
+    alignment: Alignment
+    changes: Changes
+
+    @property
+    def outline(self) -> Points:
+        return self.alignment.to_page(self.layout.outline)
+
+    def region(self, box: Sides, located: Sides | None = None) -> Region:
+        """`located` is where on the flattened page it was found, if not in its own place."""
+        reference = Reference(self.layout.reference, rotation(0))
+        return Region(
+            box,
+            fitted_affine(box, self.alignment.to_page(corners_of(located or box))),
+            is_fixed=True,
+            reference=reference,
+        )
+
+
+class Layout:
+    """What is known of one page of the form. Boxes are in its reference's working pixels."""
+
+    def __init__(self, page: FormPage, number: int, pipeline: Pipeline) -> None:
+        self.number, self.fields, self.reference = number, page.fields, page.reference.pixels
+        zoom = self.reference.shape[1] / page.reference.width
+        self.boxes = [bounds(corners_of(field.box) * zoom) for field in page.fields]
+        self.aligner = Aligner(self.reference, self.boxes)
+        self.outline = self.aligner.outline()
+        self.surroundings = Surroundings(self.aligner.sketch, self.boxes)
+        self.print = Print(self.reference, self.aligner.sketch, self.boxes, pipeline)
+
+
+class FormReader:
+    """Safe to call from several threads. What it makes of a page does not depend on any other page."""
+
+    def __init__(self, form: Form, pipeline: Pipeline) -> None:
+        self.form, self._pipeline = form, pipeline
+        self._layouts = [Layout(page, number, pipeline) for number, page in enumerate(form.pages, 1)]
+
+    def read(self, picture: Picture, file: str | None, page: int) -> list[Sheet]:
+        """Raises InkdigitError for a page that is not this form. A blank one, such as a sheet's back, has no fields."""
+        return [self._sheet(picture, copy, file, page) for copy in self.copies(picture)] or [Sheet(file, page)]
+
+    def copies(self, picture: Picture) -> list[Copy]:
+        """Top to bottom and left to right."""
+        height, width = picture.pixels.shape[:2]
+        if min(height, width) < max(NARROWEST_PAGE, max(height, width) / 100):
+            raise InkdigitError(f"The page is not this form: it has only {picture.width} x {picture.height} pixels.")
+        sketch, copies = Sketch(picture.pixels), list[Copy]()
+        while len(copies) < MOST_COPIES and (copy := self._best_copy(picture, sketch)):
+            copies.append(copy)
+            if not (sketch := sketch.without(copy.outline)).could_hold(copy.alignment):
+                break
+        if not copies and not is_blank(gray_of(picture.pixels)):
+            raise InkdigitError("The page is not this form.")
+        return sorted(copies, key=lambda copy: tuple(copy.outline.mean(0)[::-1] @ [[1], [1 / MOST_COPIES]]))
+
+    def _best_copy(self, picture: Picture, sketch: Sketch) -> Copy | None:
+        copies = [
+            Copy(layout, alignment, layout.print.changes(picture.pixels, alignment))
+            for layout in self._layouts
+            if (alignment := layout.aligner.align(sketch))
+        ]
+        return max(copies, key=lambda x: x.alignment.agreement / (1 + x.changes.runs) ** 0.1, default=None)
+
+    def _sheet(self, picture: Picture, copy: Copy, file: str | None, page: int) -> Sheet:
+        values = {field.name: self._value(picture, copy, index) for index, field in enumerate(copy.layout.fields)}
+        if values and all(value.reason == HIDDEN for value in values.values()):
+            raise InkdigitError("The page is not this form, or all of its fields are hidden or cut off.")
+        doubt = OTHER_LABELS if copy.changes.labels >= min(2, len(values) or 1) else None
+        return Sheet(
+            file, page, values, form_page=copy.layout.number, has_other_print=bool(copy.changes.runs), doubt=doubt
+        )
+
+    def _value(self, picture: Picture, copy: Copy, index: int) -> Value:
+        page, layout = picture.pixels, copy.layout
+        field, box = layout.fields[index], layout.boxes[index]
+        located = layout.surroundings.located(box, copy.alignment)
+        region = copy.region(box, located)
+        if field.crop_only:
+            return unread_value(picture, region)
+        verdict = self._pipeline.read(page, region, field)
+        ink = None if verdict.text else layout.surroundings.new_ink(box, copy.alignment)
+        if ink and ink[3] - ink[1] < SMALL_WRITING * (box[3] - box[1]):  # too small to see in the whole box
+            verdict = max(verdict, self._pipeline.read(page, region, field, focus=ink), key=lambda x: bool(x.text))
+        value = value_of(verdict, picture, region, field)
+        if _is_cut_off(region, picture) or not located:
+            return replace(value, status="unsure", confidence=0, reason=HIDDEN, alternatives={})
+        if has_glare(page, region.corners()):
+            return value.doubted(GLARE)
+        for place in layout.surroundings.written_beside(index, copy.alignment):
+            beside = self._pipeline.read(page, copy.region(place), field)
+            if (
+                beside.text
+                and beside.text != verdict.text
+                and (not beside.reason or (not verdict.text and beside.candidates[0].probability > 0.5))
+            ):
+                around = bounds(np.array([corners_of(box), corners_of(place)]))
+                shown = verdict if verdict.text and not verdict.reason else beside
+                return value_of(shown, picture, replace(region, box=around), field).doubted(OUTSIDE)
+        return value
+
+
+def _is_cut_off(region: Region, picture: Picture) -> bool:
+    corners = region.corners()
+    slack = np.linalg.norm(corners[3] - corners[0]) / 8
+    return bool(corners.min() < -slack or (corners > np.add(picture.pixels.shape[1::-1], slack)).any())
