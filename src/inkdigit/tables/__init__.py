@@ -1,0 +1,1 @@
+"""Tables that nobody has described: from ruling and columns of writing to cells."""

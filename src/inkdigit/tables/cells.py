@@ -1,0 +1,97 @@
+"""Read every table of a page, cell for cell."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from inkdigit.errors import LimitError
+from inkdigit.pictures.decoding import Picture
+from inkdigit.pictures.thumbnails import thumbnail
+from inkdigit.reading.confidence import Verdict
+from inkdigit.reading.contract import LETTER
+from inkdigit.reading.decoding import SEVERAL, WORDS
+from inkdigit.reading.page import Page
+from inkdigit.reading.pipeline import Pipeline
+from inkdigit.reading.regions import Region, Sides, bounds, corners_of, fitted_affine
+from inkdigit.reading.reporting import box_on, value_of
+from inkdigit.reading.results import Table, Value
+from inkdigit.reading.rules import Rule
+from inkdigit.tables.columns import harmonised
+from inkdigit.tables.grids import Grid, find_grids
+from inkdigit.tables.ruling import find_ruling
+
+MAX_RUNS = 4_000  # numbers and words on a page
+ODD_SIZE = 2.2  # a ratio of heights, beyond which a number is taken for a stray and shapes no table
+
+
+def read_tables(page: Page, picture: Picture, pipeline: Pipeline) -> tuple[Table, ...]:
+    numbers = [found.corners for row in page.rows for found in row]
+    words = [x.region.corners() for x in page.detections if not x.is_number]
+    if not numbers:
+        return ()
+    if len(numbers) + len(words) > MAX_RUNS:
+        raise LimitError(f"The page has more than the limit of {MAX_RUNS:,} numbers and words.")
+    corners = np.array([*numbers, *words])
+    height = float(np.median(np.linalg.norm(corners[: len(numbers), 3] - corners[: len(numbers), 0], axis=1)))
+    is_number = np.arange(len(corners)) < len(numbers)
+    is_usual = ~is_number | (
+        np.abs(np.log(np.linalg.norm(corners[:, 3] - corners[:, 0], axis=1) / height)) < np.log(ODD_SIZE)
+    )
+    grids = find_grids(corners[is_usual], is_number[is_usual], find_ruling(page.levels, height), page.skew)
+    return tuple(_table(grid, page, picture, pipeline) for grid in grids)
+
+
+def _table(grid: Grid, page: Page, picture: Picture, pipeline: Pipeline) -> Table:
+    rule, rows = Rule(), []
+    for top, bottom in pairwise(grid.ys):
+        regions = [_region(grid, (left, top, right, bottom)) for left, right in pairwise(grid.xs)]
+        verdicts = [pipeline.read(page.pixels, region, rule, focus=_writing_in(grid, region.box)) for region in regions]
+        written = [x for x in verdicts if x.candidates[0].labels]
+        is_heading = 2 * sum(LETTER in x.candidates[0].labels for x in written) >= len(written)
+        rows.append(
+            [
+                _value(x, page.on_picture(region), picture, is_heading)
+                for x, region in zip(verdicts, regions, strict=True)
+            ]
+        )
+    columns = [harmonised(_with_odd_words_flagged(list(column))) for column in zip(*rows, strict=True)]
+    outline = page.on_picture(_region(grid, (grid.xs[0], grid.ys[0], grid.xs[-1], grid.ys[-1]))).corners()
+    return Table(box_on(picture, outline), tuple(zip(*columns, strict=True)))
+
+
+def _region(grid: Grid, box: Sides) -> Region:
+    return Region(box, fitted_affine(box, grid.flattening.inverse(corners_of(box))), is_fixed=True)
+
+
+def _writing_in(grid: Grid, cell: Sides) -> Sides | None:
+    """The cell's width, at the height of the numbers that the detector saw there."""
+    middles = (grid.boxes[:, :2] + grid.boxes[:, 2:]) / 2
+    own = grid.boxes[((middles > cell[:2]) & (middles < cell[2:])).all(1) & grid.is_number]
+    if not len(own):
+        return None
+    left, top, right, bottom = bounds(own)
+    return max(cell[0], left - 3 * (bottom - top)), top, min(cell[2], right + 3 * (bottom - top)), bottom
+
+
+def _value(verdict: Verdict, region: Region, picture: Picture, is_heading: bool) -> Value:
+    """A cell of words keeps its crop and gives no digits. A blank one needs no crop."""
+    value = value_of(verdict, picture, region, Rule())
+    if verdict.reason == WORDS or (is_heading and LETTER in verdict.candidates[0].labels):
+        return Value(
+            "", "empty", 1.0, None, value.box, thumbnail(picture.pixels, region.corners()), corners=value.corners
+        )
+    if " " in value.text:
+        return value.doubted(SEVERAL)
+    return replace(value, crop=b"") if value.status == "empty" else value
+
+
+def _with_odd_words_flagged(column: list[Value]) -> list[Value]:
+    """What looks like a word in the midst of a column of numbers may be a number after all."""
+    numbers = [index for index, value in enumerate(column) if value.text]
+    words = [index for index, value in enumerate(column) if value.status == "empty" and value.crop]
+    if len(numbers) <= len(words):
+        return column
+    return [
+        value.doubted(WORDS) if index in words and index >= numbers[0] else value for index, value in enumerate(column)
+    ]
