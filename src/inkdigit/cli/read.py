@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from enum import StrEnum
@@ -14,8 +14,8 @@ import typer
 
 import inkdigit
 from inkdigit.cli.progress import progress_bar
-from inkdigit.cli.saving import overlay_saver
-from inkdigit.cli.shared import STANDARD_INPUT, ModelOption, find_some_pictures, tune_for_reading
+from inkdigit.cli.saving import OverlaySaver, rereading
+from inkdigit.cli.shared import STANDARD_INPUT, ModelOption, find_some_pictures, print_table, tune_for_reading
 
 MAX_INPUT_BYTES = 500_000_000
 
@@ -32,33 +32,46 @@ def read(
     output_format: Annotated[Format, typer.Option("--format", help="jsonl adds boxes and confidence.")] = Format.text,
     pattern: Annotated[str | None, typer.Option(help=r"What each number looks like, such as '\d{8}'.")] = None,
     overlay: Annotated[Path | None, typer.Option(metavar="DIR", help="Save copies with the readings drawn on.")] = None,
+    seen: Annotated[bool, typer.Option("--seen", help="With --overlay, also save what the recogniser saw.")] = False,
     model: ModelOption = None,
     form: Annotated[
         Path | None, typer.Option(metavar="FORM.toml", help="Read each page as a copy of this form.")
     ] = None,
+    tables: Annotated[bool, typer.Option("--tables", help="Find each table, and read it cell for cell.")] = False,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a table: .xlsx, .csv or .jsonl.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Read only what a stopped command left out.")] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file that --out names.")] = False,
 ) -> None:
-    """Read the numbers in photos, scans and drawings, or the fields of a stack of forms."""
+    """Read the numbers in photos, scans and drawings, the fields of a stack of forms, or whole tables."""
     tune_for_reading()
     sources = _sources(paths)
     reader = inkdigit.Reader(*model or ())
+    if seen and not overlay:
+        raise inkdigit.InkdigitError("--seen goes with --overlay DIR.")
+    if out and output_format is not Format.text:
+        raise inkdigit.InkdigitError("--format does not go with --out. The file's name decides its format.")
+    reread = rereading(reader, form, pattern, tables) if seen else None
+    save = OverlaySaver(overlay, sources, reread) if overlay else None
     if not (form or out or resume or overwrite):
-        raise typer.Exit(int(_print_readings(reader, paths, sources, pattern, output_format, overlay)))
-    if overlay or (out and output_format is not Format.text):
-        raise inkdigit.InkdigitError("--overlay and --format do not go with a table. A workbook shows each crop.")
+        readings = reader.read_pages(*sources, pattern=pattern, tables=tables)
+        raise typer.Exit(int(_print_readings(readings, paths, sources, output_format, save)))
+    are_saved = []
+
+    def on_page(sheet: "inkdigit.Sheet", _: int) -> None:
+        are_saved.append(not save or bool(sheet.message) or save(sheet))
+        advance()
+
     try:
         with _progress_bar(sources, is_alone=False) as advance:
             stack = inkdigit.read_stack(
-                *sources, form=form, pattern=pattern, out=out, resume=resume, overwrite=overwrite, reader=reader,
-                on_page=lambda *_: advance(),
+                *sources, form=form, pattern=pattern, tables=tables, out=out, resume=resume, overwrite=overwrite,
+                reader=reader, on_page=on_page,
             )  # fmt: skip
     except KeyboardInterrupt:
         print("Stopped. Go on with the same command and --resume." if out else "Stopped.", file=sys.stderr)
         raise typer.Exit(130) from None
     _print_stack(stack, output_format, out)
-    raise typer.Exit(int(bool(stack.failed)))
+    raise typer.Exit(int(bool(stack.failed) or not all(are_saved)))
 
 
 def _print_stack(stack: "inkdigit.Stack", output_format: Format, out: Path | None) -> None:
@@ -76,18 +89,13 @@ def _print_stack(stack: "inkdigit.Stack", output_format: Format, out: Path | Non
 
 
 def _print_readings(
-    reader: "inkdigit.Reader",
+    readings: Iterator["inkdigit.Reading"],
     paths: list[str],
     sources: list[Path | bytes],
-    pattern: str | None,
     output_format: Format,
-    overlay: Path | None,
+    save: OverlaySaver | None,
 ) -> bool:
     """Whether any failed."""
-    from inkdigit.pictures.pages import confined_to_page
-
-    readings = reader.read_pages(*sources, pattern=pattern)
-    save_overlay = overlay_saver(overlay, sources) if overlay else None
     # Like grep, name the file only where there could be several.
     is_alone = len(paths) == 1 and (paths[0] == STANDARD_INPUT or Path(paths[0]).is_file()) and _pages(sources[0]) == 1
     has_failed = False
@@ -99,13 +107,7 @@ def _print_readings(
                 print(json.dumps(reading.to_dict()), flush=True)
             else:
                 _print_text(reading, is_alone)
-            if save_overlay and reading.status != "error":
-                try:
-                    with confined_to_page():
-                        save_overlay(reading)
-                except inkdigit.InkdigitError as error:
-                    has_failed = True
-                    print(f"Error: {error}", file=sys.stderr)
+            has_failed |= bool(save and reading.status != "error" and not save(reading))
             advance()
     return has_failed
 
@@ -133,12 +135,23 @@ def _print_text(reading: "inkdigit.Reading", is_alone: bool) -> None:
     note = {"unsure": f"[unsure: {doubts}]", "empty": "[no digits]"}.get(reading.status, "")
     if reading.status == "error":
         print(f"Error: {name}: {reading.message}", file=sys.stderr)
+    elif reading.tables is not None:
+        _print_tables(reading.tables, "" if is_alone and len(reading.tables) == 1 else name)
     elif is_alone:
         print(reading.text, end="\n" if reading.text else "", flush=True)
         print(note, end="\n" if note else "", file=sys.stderr)
     else:
         rows = f"\n{reading.text}".replace("\n", "\n  ") if "\n" in reading.text else f" {reading.text}".rstrip()
         print(f"{name}:{rows} {note}".rstrip(), flush=True)
+
+
+def _print_tables(tables: "Sequence[inkdigit.Table]", name: str) -> None:
+    if not tables:
+        print(f"{name}: [no table was found]", flush=True)
+    for number, table in enumerate(tables, 1):
+        print(f"{name}, table {number}:" * bool(name), end="\n" * bool(name))
+        first, *rest = ([cell.text + "?" * (cell.status == "unsure") or "." for cell in row] for row in table.cells)
+        print_table(first, rest)
 
 
 @contextmanager

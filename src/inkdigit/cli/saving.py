@@ -1,28 +1,65 @@
 """Pictures that a command saves about its inputs, in the same subfolders as those."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable
 from itertools import takewhile
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import inkdigit
 from inkdigit.cli.shared import STANDARD_INPUT
 from inkdigit.files import png_bytes, write_whole
 
+if TYPE_CHECKING:
+    from inkdigit.pictures.ink import Floats
+    from inkdigit.pictures.pages import PageSource
 
-def overlay_saver(folder: Path, sources: list[Path | bytes]) -> Callable[["inkdigit.Reading"], None]:
-    from inkdigit.pictures.discovery import OVERLAY_SUFFIX
+Crops = list[tuple["Floats", str]]
+Reread = Callable[["PageSource"], Crops]
 
-    folder.mkdir(parents=True, exist_ok=True)
-    by_name = {STANDARD_INPUT if isinstance(source, bytes) else str(source): source for source in sources}
-    places = _mirrored(by_name.keys() - {STANDARD_INPUT}, folder) | {STANDARD_INPUT: folder / "stdin"}
 
-    def save(reading: "inkdigit.Reading") -> None:
+class OverlaySaver:
+    """With a way to `reread` a page, it also saves what the recogniser saw. Calling it says whether that went well."""
+
+    def __init__(self, folder: Path, sources: list[Path | bytes], reread: Reread | None) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._sources = {STANDARD_INPUT if isinstance(source, bytes) else str(source): source for source in sources}
+        self._places = _mirrored(self._sources.keys() - {STANDARD_INPUT}, folder) | {STANDARD_INPUT: folder / "stdin"}
+        self._reread = reread
+
+    def __call__(self, reading: "inkdigit.Reading | inkdigit.Sheet") -> bool:
+        from inkdigit.pictures.discovery import OVERLAY_SUFFIX, SEEN_SUFFIX
+        from inkdigit.pictures.pages import PageSource, confined_to_page
+        from inkdigit.reading.overlay import draw_crops
+
         name, page = reading.file or STANDARD_INPUT, f".page{reading.page}" if reading.page > 1 else ""
-        content = png_bytes(inkdigit.draw_overlay(by_name[name], reading))
-        write_whole(Path(f"{places[name]}{page}{OVERLAY_SUFFIX}"), content, make_folder=True)
+        try:
+            with confined_to_page():
+                images = {OVERLAY_SUFFIX: inkdigit.draw_overlay(self._sources[name], reading)}
+                if self._reread:
+                    images[SEEN_SUFFIX] = draw_crops(self._reread(PageSource(self._sources[name], reading.page - 1)))
+                for suffix, image in images.items():
+                    write_whole(Path(f"{self._places[name]}{page}{suffix}"), png_bytes(image), make_folder=True)
+        except inkdigit.InkdigitError as error:
+            print(f"Error: {error}", file=sys.stderr)
+            return False
+        return True
 
-    return save
+
+def rereading(reader: "inkdigit.Reader", form: Path | None, pattern: str | None, tables: bool) -> Reread:
+    from inkdigit.forms.description import load_form
+    from inkdigit.spreadsheets.page_reader import PageReader
+
+    seen: Crops = []
+    read = PageReader(reader.pipeline.watched(seen), load_form(form) if form else None, pattern, tables)
+
+    def reread(page: "PageSource") -> Crops:
+        seen.clear()
+        read(page)
+        return seen
+
+    return reread
 
 
 def save_seen_images(predictions: list["inkdigit.Prediction"], folder: Path) -> None:

@@ -22,13 +22,13 @@ from inkdigit.errors import InkdigitError, LimitError
 from inkdigit.files import png_bytes
 from inkdigit.pictures.pages import PageSource, confined_to_page
 from inkdigit.pictures.sources import is_small
-from inkdigit.reading.reader import Reader, compile_pattern
+from inkdigit.reader import Reader, rule_of
 from inkdigit.reading.results import Reading
 from inkdigit.server.guard import Guard
 from inkdigit.server.lanes import Lanes
 from inkdigit.server.review import Review, marked_form, review_line, reviewed_table
 from inkdigit.server.uploads import unpack
-from inkdigit.sheets.stack import PageReader
+from inkdigit.spreadsheets.page_reader import PageReader
 from inkdigit.version import __version__
 
 PAGE = Path(__file__).with_name("page")
@@ -83,12 +83,13 @@ def create_app(
     reader, lanes = reader or Reader(), Lanes()
 
     @app.post("/v1/read", response_model=Results, openapi_extra=PICTURE_BODY)
-    async def read(request: Request, pattern: str | None = None) -> Response:
+    async def read(request: Request, pattern: str | None = None, tables: bool = False) -> Response:
         """Read the numbers on every page. If no page can be read, the answer is a 4xx."""
         parcel = await unpack(request)
-        compile_pattern(pattern := parcel.texts.get("pattern") or None)
+        rule_of(pattern := parcel.texts.get("pattern") or None)
+        tables = tables or parcel.texts.get("tables", "").lower() in ("1", "true")
         pages, results = await lanes.pages(parcel.uploads), []
-        async for result in lanes.each(partial(_read, reader, pattern), pages):
+        async for result in lanes.each(partial(_read, reader, pattern, tables), pages):
             results.append(result)
             if len(results) < len(pages) and await request.is_disconnected():
                 break
@@ -111,7 +112,7 @@ def create_app(
         reference = next((upload for upload in parcel.uploads if upload.field == "reference"), None)
         pages = await lanes.pages([upload for upload in parcel.uploads if upload is not reference])
         form = await lanes.run(partial(marked_form, reference, parcel.texts.get("form", ""))) if reference else None
-        page_reader = await lanes.run(partial(PageReader, reader, form, None, [page for page, _ in pages]))
+        page_reader = await lanes.run(partial(PageReader, reader.pipeline, form))
         lines: AsyncIterator[bytes] = lanes.each(partial(review_line, page_reader), pages)
         return StreamingResponse(lines, media_type="application/x-ndjson")
 
@@ -138,10 +139,12 @@ def create_app(
     return app
 
 
-def _read(reader: Reader, pattern: str | None, page: PageSource) -> tuple[dict[str, Any], InkdigitError | None]:
+def _read(
+    reader: Reader, pattern: str | None, tables: bool, page: PageSource
+) -> tuple[dict[str, Any], InkdigitError | None]:
     try:
         with confined_to_page():
-            return reader.read_picture(page.load(), page.file, page.number, pattern).to_dict(), None
+            return reader.read_picture(page.load(), page.file, page.number, pattern, tables).to_dict(), None
     except InkdigitError as error:
         return Reading.failed(page.file, page.number, str(error)).to_dict(), error
 

@@ -5,10 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from inkdigit.errors import InkdigitError, explaining_os_errors
-from inkdigit.sheets.columns import Table
-from inkdigit.sheets.journal import journal_path
-from inkdigit.sheets.results import Value
-from inkdigit.tables import csv_text
+from inkdigit.spreadsheets.journal import journal_path
 
 SUFFIXES = (".xlsx", ".csv", ".jsonl")
 
@@ -53,12 +50,3 @@ def check_replaceable(out: Path, overwrite: bool) -> None:
         raise InkdigitError(
             f"{out} is open in a spreadsheet program. Close it, or if it is not, delete {locks[0]}.{then}"
         )
-
-
-def table_bytes(table: Table, suffix: str) -> bytes:
-    if suffix.lower() == ".xlsx":
-        from inkdigit.sheets.workbook import workbook_bytes  # openpyxl, which a CSV does not need
-
-        return workbook_bytes(table)
-    rows = ([x.shown if isinstance(x, Value) else x for x in row] for row in table.rows)
-    return csv_text([table.headings, *rows]).encode("utf-8-sig")  # without the mark, Excel garbles other scripts

@@ -1,6 +1,5 @@
 """The pages read so far, kept beside the output so that a stopped command can go on."""
 
-import base64
 import json
 import os
 from collections.abc import Iterator
@@ -12,10 +11,9 @@ from filelock import FileLock, Timeout
 
 from inkdigit.errors import InkdigitError
 from inkdigit.pictures.pages import PageSource
-from inkdigit.reading.results import Box
-from inkdigit.sheets.results import Sheet, Value
+from inkdigit.reading.sheets import Sheet
 
-FORMAT = 1
+FORMAT = 2
 PRIVATE = 0o600
 
 
@@ -27,7 +25,7 @@ class Journal:
     """One JSON object a line: the settings, then each page. A line that a kill cut short is dropped."""
 
     def __init__(self, file: BinaryIO, settings: str, afresh: bool) -> None:
-        self._file, self._done = file, dict[str, dict[str, Any]]()
+        self._file, self._places = file, dict[str, int]()
         self._head, self._kept = {"format": FORMAT, "settings": settings}, 0  # bytes
         file.seek(0)
         with suppress(ValueError):
@@ -35,29 +33,29 @@ class Journal:
                 if not line.endswith(b"\n"):
                     break
                 entry = json.loads(line)
-                if not self._kept and entry != self._head:
+                if not self._kept and not _is_same_work(entry, settings):
                     raise InkdigitError(
                         "Cannot resume: the form, pattern or model has changed. "
                         "Start again with --overwrite, and without --resume."
                     )
-                self._done[entry.get("key")] = entry
+                self._places[entry.get("key")] = self._kept
                 self._kept += len(line)
 
-    def recall(self, page: PageSource) -> Sheet | None:
-        """The sheet, unless its file has changed since."""
-        if not (key := _key(page)) or not (entry := self._done.get(key)):
-            return None
-        values = {
-            name: Value(**value | {"box": Box(*value["box"]), "crop": base64.b64decode(value["crop"])})
-            for name, value in entry["values"].items()
-        }
-        return Sheet(page.file, page.number, values, checksum=page.checksum)
+    def has(self, page: PageSource) -> bool:
+        """Unless its file has changed since."""
+        return bool(key := _key(page)) and key in self._places
 
-    def record(self, page: PageSource, sheet: Sheet) -> None:
+    def recall(self, page: PageSource) -> list[Sheet]:
+        self._file.seek(self._places[_key(page) or ""])
+        entry = json.loads(self._file.readline())
+        place = {"file": page.file, "page": page.number, "checksum": page.checksum}
+        # In format 1, the entry is its one sheet's values.
+        return [Sheet.from_record(each | place) for each in entry.get("sheets") or [{"values": entry["values"]}]]
+
+    def record(self, page: PageSource, sheets: list[Sheet]) -> None:
         """A page that failed is left out, so that it is tried again."""
-        if (key := _key(page)) and key not in self._done and not sheet.message:
-            values = {name: vars(x) | {"crop": base64.b64encode(x.crop).decode()} for name, x in sheet.values.items()}
-            self._append({"key": key, "values": values})
+        if (key := _key(page)) and not sheets[0].message:
+            self._append({"key": key, "sheets": [sheet.to_record() for sheet in sheets]})
 
     def _append(self, entry: dict[str, Any]) -> None:
         """Earlier work is cut off only now, so that a command which reads no page costs none."""
@@ -91,6 +89,13 @@ def open_journal(out: Path, settings: str, afresh: bool) -> Iterator[Journal]:
         raise InkdigitError(f"Another command is writing {out}.") from None
     except OSError as error:
         raise InkdigitError(f"Cannot write {out}: {error.strerror}.") from error
+
+
+def _is_same_work(head: dict[str, Any], settings: str) -> bool:
+    """The settings end with the models. Those of format 1 no longer exist, and what they read still counts."""
+    if head.get("format") == 1:
+        return str(head.get("settings")).rpartition(", ")[0] == settings.rpartition(", ")[0]
+    return head == {"format": FORMAT, "settings": settings}
 
 
 def _key(page: PageSource) -> str | None:

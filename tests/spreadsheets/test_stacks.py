@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 
 import inkdigit
-from inkdigit.sheets.journal import open_journal
-from inkdigit.sheets.stack import PageReader
+from inkdigit.spreadsheets.journal import open_journal
+from inkdigit.spreadsheets.page_reader import PageReader
 
 from writing import written
 

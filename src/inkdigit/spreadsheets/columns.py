@@ -4,16 +4,18 @@ import re
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-from inkdigit.sheets.fields import Field
-from inkdigit.sheets.results import Sheet, Value
-from inkdigit.tables import as_text
+from inkdigit.forms.description import Form
+from inkdigit.forms.fields import RESERVED_NAMES, Field
+from inkdigit.reading.results import Value
+from inkdigit.reading.rules import same_value
+from inkdigit.reading.sheets import Sheet
+from inkdigit.rows import as_text
 
 CHECKSUM = "[checksum]"  # no field can have a name in brackets
 NUMBER_COLUMNS = ("file", "page", "value", "checked", "status", "confidence", "reason", "as read", "box", CHECKSUM)
-FORM_START, FORM_END = ("file", "page"), ("checked", "status", "reason", "as read", "form", CHECKSUM)
-FORM_COLUMNS = FORM_START + FORM_END
+FORM_COLUMNS = (*RESERVED_NAMES, CHECKSUM)  # the fields stand after the first two
+NO_TABLE = "no table was found"
 AS_READ = re.compile(r"\[([^\[\]]*)\]")
 PADDED = re.compile(r"0[0-9]+")
 
@@ -21,7 +23,7 @@ Cell = str | int | float | Value | None
 
 
 @dataclass(frozen=True)
-class Table:
+class Columns:
     """`value_columns` hold a `Value` or nothing. `text_columns` are IDs, however like numbers they look.
 
     `quantity_columns` are to be added up, even where they keep leading zeros.
@@ -33,27 +35,47 @@ class Table:
     text_columns: frozenset[str] = frozenset()
     quantity_columns: frozenset[str] = frozenset()
 
+    def text_rows(self) -> Iterator[Sequence[object]]:
+        yield self.headings
+        yield from ([x.shown if isinstance(x, Value) else x for x in row] for row in self.rows)
 
-def number_table(sheets: Sequence[Sheet]) -> Table:
-    return Table(NUMBER_COLUMNS, [row for sheet in sheets for row in _number_rows(sheet)], ("value",))
+
+def number_columns(sheets: Sequence[Sheet]) -> Columns:
+    return Columns(NUMBER_COLUMNS, [row for sheet in sheets for row in _number_rows(sheet)], ("value",))
 
 
-def form_table(sheets: Sequence[Sheet], fields: Sequence[Field], form: Path | None) -> Table:
-    names = tuple(field.name for field in fields)
-    layout = layout_checksum(fields)
+def form_columns(sheets: Sequence[Sheet], form: Form) -> Columns:
+    fields, layout = form.fields, layout_checksum(form.fields)
     rows: list[list[Cell]] = [
         [
-            _file(sheet.file), sheet.page, *(sheet.values.get(name) for name in names),
+            _file(sheet.file), sheet.page, *(cell for field in fields for cell in _field_cells(field, sheet)),
             _checked(*sheet.values.values()), sheet.status,
             sheet.message or _reasons(sheet),
-            _as_read(*sheet.values.values()), _file(str(form) if form else None),
+            _as_read(*sheet.values.values()), _file(str(form.path) if form.path else None),
             sheet.checksum and f"{sheet.checksum} {layout}",
         ]
         for sheet in sheets
     ]  # fmt: skip
+    own = [heading for field in fields for heading in (field.name, *field.list_columns)]
     identifiers = frozenset(field.name for field in fields if _is_identifier(field, sheets))
     quantities = frozenset(field.name for field in fields if field.range)
-    return Table(FORM_START + names + FORM_END, rows, names, identifiers, quantities)
+    headings = (*FORM_COLUMNS[:2], *own, *FORM_COLUMNS[2:])
+    return Columns(headings, rows, tuple(field.name for field in fields), identifiers, quantities)
+
+
+def cell_rows(sheets: Sequence[Sheet]) -> Iterator[Sequence[object]]:
+    """The cells of every table. Unless there is just one, a row before each says where it came from."""
+    is_alone = len(sheets) == len(sheets[0].grids) == 1
+    for sheet in sheets:
+        for number, table in enumerate(sheet.tables, 1):
+            yield from [[f"{sheet.name}, table {number}"]] * (not is_alone)
+            yield from ([cell.shown for cell in row] for row in table.cells)
+        yield from [[f"{sheet.name}: {sheet.message or NO_TABLE}"]] * (not sheet.grids)
+
+
+def _field_cells(field: Field, sheet: Sheet) -> list[Cell]:
+    value = sheet.values.get(field.name)
+    return [value, *field.listed.get(same_value(value.shown) if value else "", [None] * len(field.list_columns))]
 
 
 def layout_checksum(fields: Sequence[Field]) -> str:
@@ -88,11 +110,15 @@ def _number_rows(sheet: Sheet) -> Iterator[list[Cell]]:
 
 
 def _reasons(sheet: Sheet) -> str:
-    return (
-        "; ".join(f"{name}: {x.reason}" for name, x in sheet.values.items() if x.reason)
-        if sheet.values
-        else "a blank page"
-    )
+    """One that every value has is given once."""
+    reasons = {name: x.reason.split("; ") for name, x in sheet.values.items() if x.reason}
+    shared = [
+        x
+        for x in next(iter(reasons.values()), [])
+        if 1 < len(sheet.values) == sum(x in own for own in reasons.values())
+    ]
+    rest = {name: "; ".join(x for x in own if x not in shared) for name, own in reasons.items()}
+    return "; ".join([*shared, *(f"{name}: {x}" for name, x in rest.items() if x)]) if sheet.values else "a blank page"
 
 
 def _checked(*values: Value) -> str | None:

@@ -1,1 +1,0 @@
-"""Stacks of pages -> fields -> the results table, written and read back."""

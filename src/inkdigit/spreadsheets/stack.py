@@ -1,0 +1,181 @@
+"""`read_stack`: from many pages to one table."""
+
+import json
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from inkdigit.errors import InkdigitError
+from inkdigit.files import write_whole
+from inkdigit.forms.checking import checked
+from inkdigit.forms.description import Form, load_form
+from inkdigit.forms.identities import missing
+from inkdigit.pictures.discovery import find_pictures
+from inkdigit.pictures.pages import in_order, pages_of
+from inkdigit.pictures.sources import Source
+from inkdigit.reader import Reader
+from inkdigit.reading.sheets import Sheet
+from inkdigit.rows import csv_text
+from inkdigit.spreadsheets.columns import cell_rows, form_columns, number_columns
+from inkdigit.spreadsheets.journal import open_journal
+from inkdigit.spreadsheets.output import check_output, check_replaceable, holds_work
+from inkdigit.spreadsheets.page_reader import PageReader
+
+MOST_NAMED = 10  # missing people, in the summary
+
+
+@dataclass(frozen=True)
+class Stack:
+    """Every page in order, or every copy of the `form`. `resumed` pages had been read by an earlier command."""
+
+    sheets: list[Sheet]
+    form: Form | None = None
+    resumed: int = 0
+    has_tables: bool = False
+
+    @property
+    def failed(self) -> list[Sheet]:
+        return [sheet for sheet in self.sheets if sheet.message]
+
+    @property
+    def to_check(self) -> int:
+        return sum(value.status == "unsure" for sheet in self.sheets for value in sheet.values.values())
+
+    @property
+    def missing(self) -> dict[str, list[tuple[str, ...]]]:
+        """For each unique field with a list: the listed values that no sheet has, with what the list says of them."""
+        fields = [field for field in self.form.fields if field.unique] if self.form else []
+        return {field.name: absent for field in fields if (absent := missing(self.sheets, field))}
+
+    @property
+    def summary(self) -> str:
+        page, value = ("sheet", "field") if self.form else ("page", "cell" if self.has_tables else "number")
+        blank = sum(not (sheet.values or sheet.message) for sheet in self.sheets)
+        kinds = (self.resumed, "earlier"), (blank, "with no table" if self.has_tables else "blank")
+        asides = [f"{count:,} {kind}" for count, kind in kinds if count]
+        earlier = f" ({', '.join(asides)})" if asides else ""
+        tables = f"{_count(sum(len(sheet.grids) for sheet in self.sheets), 'table')}, " * self.has_tables
+        values = sum(len(sheet.values) for sheet in self.sheets)
+        absent = (
+            f" No sheet has the {name} {', '.join(' '.join(cells).strip() for cells in listed[:MOST_NAMED])}"
+            + f" and {len(listed) - MOST_NAMED:,} more" * (len(listed) > MOST_NAMED)
+            + "."
+            for name, listed in self.missing.items()
+        )
+        return (
+            f"{_count(len(self.sheets) - len(self.failed), page)} read{earlier}, {tables}"
+            f"{self.to_check:,} of {_count(values, value)} to check, {_count(len(self.failed), 'page')} failed."
+            + "".join(absent)
+        )
+
+    def to_bytes(self, suffix: str) -> bytes:
+        """The table as a file that ends in .xlsx, .csv or .jsonl."""
+        if suffix.lower() == ".jsonl":
+            return "".join(json.dumps(each) + "\n" for each in self._objects()).encode()
+        columns = (
+            None
+            if self.has_tables
+            else form_columns(self.sheets, self.form)
+            if self.form
+            else number_columns(self.sheets)
+        )
+        if suffix.lower() == ".csv":
+            rows = columns.text_rows() if columns else cell_rows(self.sheets)
+            return csv_text(rows).encode("utf-8-sig")  # without the mark, Excel garbles other scripts
+        from inkdigit.spreadsheets import workbook  # its library, which a CSV does not need
+
+        if not columns:
+            return workbook.of_tables(self.sheets)
+        headings = {x.name: (x.name, *x.list_columns) for x in self.form.fields} if self.form else {}
+        return workbook.of_results(columns, [[headings[name], *listed] for name, listed in self.missing.items()])
+
+    def _objects(self) -> Iterator[dict[str, Any]]:
+        for sheet in self.sheets:
+            place = {"file": sheet.file, "page": sheet.page}
+            if self.form:
+                yield sheet.to_dict()
+            elif self.has_tables:
+                tables = [table.to_dict() for table in sheet.tables]
+                yield place | {"status": sheet.status, "tables": tables, "message": sheet.message}
+            else:
+                yield from (place | value.to_dict() for value in sheet.values.values())
+                yield from [place | {"text": "", "status": sheet.status, "reason": sheet.message}] * (not sheet.values)
+
+
+def read_stack(
+    *sources: Source,
+    form: str | os.PathLike[str] | Form | None = None,
+    pattern: str | None = None,
+    tables: bool = False,
+    out: str | os.PathLike[str] | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    reader: Reader | None = None,
+    on_page: Callable[[Sheet, int], None] = lambda sheet, total: None,
+) -> Stack:
+    """Read files and folders as copies of a `form`, as `tables`, or else number by number; and write them to `out`.
+
+    `out` ends in .xlsx, .csv or .jsonl. With `resume`, pages that a stopped call has read are not read again.
+    """
+    if out is None and (resume or overwrite):
+        raise InkdigitError("--resume and --overwrite go with --out.")
+    form = form if form is None or isinstance(form, Form) else load_form(form)
+    files = _files(sources)
+    if out is not None:
+        inputs = [path for path in files if isinstance(path, Path)] + list(form.files if form else ())
+        check_output(out := Path(out), inputs, resume, overwrite)
+    has_earlier_work = out is not None and holds_work(out)
+    pages = [page for file in files for page in pages_of(file)]
+    read_page = PageReader((reader or Reader()).pipeline, form, pattern, tables)
+    with ExitStack() as closing:
+        journal = closing.enter_context(open_journal(out, read_page.settings, afresh=not resume)) if out else None
+        is_known = [bool(journal and journal.has(page)) for page in pages]
+        fresh = in_order(read_page, (page for page, known in zip(pages, is_known, strict=True) if not known))
+        sheets: list[Sheet] = []
+        for page, known in zip(pages, is_known, strict=True):
+            read = journal.recall(page) if journal and known else next(fresh)
+            if journal and not known:
+                journal.record(page, read)
+            sheets += read if not out or out.suffix.lower() == ".xlsx" else map(_without_crops, read)
+            on_page(_as_one(read), len(pages))
+        stack = Stack(checked(sheets, form) if form else sheets, form, sum(is_known), tables)
+        if has_earlier_work and len(stack.failed) == len(sheets):
+            raise InkdigitError(
+                f"No page could be read, so {out} is left as it was. {sheets[0].name}: {sheets[0].message}"
+            )
+        if out:
+            content = stack.to_bytes(out.suffix)
+            check_replaceable(out, overwrite)  # again: reading takes a while
+            write_whole(out.resolve() if out.is_symlink() else out, content)
+    return stack
+
+
+def _as_one(sheets: list[Sheet]) -> Sheet:
+    """All the copies of a form on one page."""
+    further = {f"{name} ({n})": x for n, sheet in enumerate(sheets[1:], 2) for name, x in sheet.values.items()}
+    return sheets[0].with_values(further)
+
+
+def _without_crops(sheet: Sheet) -> Sheet:
+    return sheet.with_values({name: replace(value, crop=b"") for name, value in sheet.values.items()})
+
+
+def _files(sources: Sequence[Source]) -> Sequence[Source]:
+    paths = [source for source in sources if isinstance(source, str | os.PathLike)]
+    files = (
+        find_pictures(*paths) if len(paths) == len(sources) else [x for source in sources for x in _expanded(source)]
+    )
+    if not files:
+        raise InkdigitError(f"There are no pictures in {', '.join(map(str, paths))}.")
+    return files
+
+
+def _expanded(source: Source) -> Sequence[Source]:
+    return find_pictures(source) if isinstance(source, str | os.PathLike) else [source]
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
