@@ -101,6 +101,7 @@ def test_a_blank_part_counts_as_nothing_and_a_blank_total_says_nothing():
 def test_one_field_in_two_sums_passes_its_evidence_on():
     result = summed(
         ["valid = a + b", "total = valid + c"],
-        valid=value("70", 0.5, {"10": 0.45}), a=value("4"), b=value("6"), total=value("12"), c=value("7", 0.5, {"2": 0.4}),
+        valid=value("70", 0.5, {"10": 0.45}), a=value("4"), b=value("6"),
+        total=value("12"), c=value("7", 0.5, {"2": 0.4}),
     )  # fmt: skip
     assert [(result[name].text, result[name].status) for name in ("valid", "c")] == [("10", "ok"), ("2", "ok")]

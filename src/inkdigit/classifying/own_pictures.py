@@ -10,10 +10,14 @@ from inkdigit.classifying.framing import frame_ink, glyph_ink
 from inkdigit.errors import InkdigitError
 from inkdigit.pictures.ink import Floats, Gray, darkness, resized
 from inkdigit.pictures.sources import Source, count_pages, load_page
-from inkdigit.reading.finder import find_glyphs
-from inkdigit.reading.models import SHIPPED, Model, model_file
+from inkdigit.reading.page import read_page
+from inkdigit.reading.pipeline import Pipeline
+from inkdigit.reading.regions import apply, bounds, boxes_around
+from inkdigit.reading.results import WHEN_DOUBTED
+from inkdigit.reading.rules import Rule, digits_of
 
 SEARCH_SIDE = 200
+PEER_SIZE = 0.6  # of the main number's height; anything smaller is clutter
 
 
 def frame_own_picture(source: Source, framing: Framing, classes: tuple[str, ...]) -> Gray:
@@ -31,7 +35,7 @@ def are_digits(classes: tuple[str, ...]) -> bool:
 
 
 def frame_picture(pixels: Gray, framing: Framing, is_digit: bool, is_strict: bool = False) -> Gray:
-    """The reader's finder tells a digit from clutter. Any other glyph may be in several pieces, so all ink counts."""
+    """The reader tells a digit from clutter. Any other glyph may be in several pieces, so all ink counts."""
     if framing.fill is None:
         return np.rint(resized(pixels, *framing.size[::-1])).astype(np.uint8)
     ink = _digit_ink(pixels, is_strict) if is_digit else None
@@ -39,13 +43,17 @@ def frame_picture(pixels: Gray, framing: Framing, is_digit: bool, is_strict: boo
 
 
 def _digit_ink(pixels: Gray, is_strict: bool) -> Floats | None:
-    glyphs = find_glyphs(pixels, _finder())
-    if not len(glyphs):
-        return np.zeros((1, 1), np.float32) if is_strict else None
-    main = int(np.argmax(glyphs.scores * np.sqrt(glyphs.sizes)))
-    if (peers := int(((glyphs.scores > 0.8) & (glyphs.sizes > 0.6 * glyphs.sizes[main])).sum())) > 1 and is_strict:
-        raise InkdigitError(f"The picture has {peers} characters. A classifier takes one; `inkdigit read` takes more.")
-    return glyph_ink(pixels, tuple(glyphs.boxes[main]), glyphs.is_light[main] > 0.5)
+    page = read_page(pixels, _pipeline(), Rule())
+    if not page.numbers:  # an odd digit may pass for a letter, and the classifier may still know it
+        return np.zeros((1, 1), np.float32) if is_strict and not page.detections else None
+    boxes = boxes_around([found.corners for found in page.numbers])
+    heights = boxes[:, 3] - boxes[:, 1]
+    main = int(np.argmax([found.merit for found in page.numbers] * np.sqrt(heights)))
+    peers = [x.verdict for x, height in zip(page.numbers, heights, strict=True) if height > PEER_SIZE * heights[main]]
+    if is_strict and (count := sum(len(digits_of(x.text)) for x in peers if x.confidence > WHEN_DOUBTED)) > 1:
+        raise InkdigitError(f"The picture has {count} characters. A classifier takes one; `inkdigit read` takes more.")
+    found = page.numbers[main]
+    return glyph_ink(pixels, bounds(apply(page.back, found.corners)), found.region.is_light)
 
 
 def _all_ink(pixels: Gray) -> Floats:
@@ -66,5 +74,5 @@ def _all_ink(pixels: Gray) -> Floats:
 
 
 @cache
-def _finder() -> Model:
-    return Model(model_file(SHIPPED, "find"), "find")
+def _pipeline() -> Pipeline:
+    return Pipeline.load(())
