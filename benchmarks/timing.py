@@ -17,6 +17,7 @@ class Timed:
     output: str
     seconds: float
     megabytes: float
+    cpu_seconds: float
 
 
 def timed(*command: object, may_fail: bool = False) -> Timed:
@@ -28,7 +29,8 @@ def timed(*command: object, may_fail: bool = False) -> Timed:
         _, status, usage = os.wait4(process.pid, 0)
     if status and not may_fail:
         sys.exit(f"Failed: {' '.join(map(str, command))}")
-    return Timed(output, time.perf_counter() - started, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return Timed(output, time.perf_counter() - started, megabytes, usage.ru_utime + usage.ru_stime)
 
 
 def machine() -> str:

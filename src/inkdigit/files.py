@@ -3,10 +3,10 @@
 import io
 import os
 import shutil
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from inkdigit.errors import InkdigitError, explaining_os_errors
 
@@ -17,6 +17,12 @@ HOLD_SECONDS = 5
 
 
 def write_whole(path: Path, content: bytes, make_folder: bool = False) -> None:
+    with whole_file(path, make_folder) as file:
+        file.write(content)
+
+
+@contextmanager
+def whole_file(path: Path, make_folder: bool = False) -> Iterator[BinaryIO]:
     """Write beside `path` and rename, so that a crash or a full disk leaves the earlier file as it was."""
     partial = path.with_name(f".{path.name[:40]}.{os.getpid()}.partial")
     try:
@@ -26,7 +32,7 @@ def write_whole(path: Path, content: bytes, make_folder: bool = False) -> None:
             with partial.open("wb") as file:
                 with suppress(OSError):  # if there is an earlier file and it is private, so is this
                     shutil.copymode(path, partial)
-                file.write(content)
+                yield file
                 file.flush()
                 os.fsync(file.fileno())
             retry_while_held(lambda: partial.replace(path))

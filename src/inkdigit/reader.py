@@ -34,15 +34,16 @@ class Reader:
 
         With `tables`, the reading also has each table of the page, cell for cell.
         """
-        rule_of(pattern)
+        rule_of(pattern, tables)
         first, *more = [PageSource(source, None)] if isinstance(source, Image.Image) else pages_of(source)
         if more:
-            return Reading.failed(source_name(source), 1, f"The file has {len(more) + 1} pages: use read_pages.")
+            message = f"The file has {len(more) + 1} pages: use read_pages."
+            return Reading.failed(source_name(source), 1, message, tables)
         return self._read(first, pattern, tables)
 
     def read_pages(self, *sources: Source, pattern: str | None = None, tables: bool = False) -> Iterator[Reading]:
         """Read every page of every source, in order, on all cores."""
-        rule_of(pattern)
+        rule_of(pattern, tables)
         pages = (page for source in sources for page in pages_of(source))
         return in_order(partial(self._read, pattern=pattern, tables=tables), pages)
 
@@ -50,7 +51,7 @@ class Reader:
         self, picture: Picture, file: str | None, page: int, pattern: str | None = None, tables: bool = False
     ) -> Reading:
         """Read a page that is already decoded."""
-        found = read_page(picture.pixels, self.pipeline, rule_of(pattern))
+        found = read_page(picture.pixels, self.pipeline, rule_of(pattern, tables))
         reading = report(found, picture, file, page)
         return replace(reading, tables=read_tables(found, picture, self.pipeline)) if tables else reading
 
@@ -59,7 +60,7 @@ class Reader:
             with confined_to_page():
                 return self.read_picture(page.load(), page.file, page.number, pattern, tables)
         except InkdigitError as error:
-            return Reading.failed(page.file, page.number, str(error))
+            return Reading.failed(page.file, page.number, str(error), tables)
 
 
 @cache
@@ -78,6 +79,8 @@ def read_pages(*sources: Source, pattern: str | None = None, tables: bool = Fals
 
 
 @lru_cache(maxsize=64)
-def rule_of(pattern: str | None) -> Rule:
+def rule_of(pattern: str | None, tables: bool = False) -> Rule:
     """Raises InkdigitError for a pattern that cannot be used."""
+    if tables and pattern is not None:
+        raise InkdigitError("A pattern does not go with tables. For rules on cells, describe the table as a form.")
     return Rule(pattern=None if pattern is None else Pattern(pattern))

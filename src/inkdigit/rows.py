@@ -82,8 +82,8 @@ def printable(text: str) -> str:
 
 
 def as_text(text: str) -> str:
-    """With an apostrophe before it if a spreadsheet would run it as a formula. A negative number is none."""
-    return ("'" if re.match(r"\s*([=+@]|-(?![0-9.,]*(%|e[-+][0-9]+)?$))", text) else "") + printable(text)
+    """With an apostrophe before it if a spreadsheet would run it as a formula. A number with a sign is none."""
+    return ("'" if re.match(r"\s*([=@]|[-+](?![0-9.,½¼¾]*(%|e[-+][0-9]+)?$))", text) else "") + printable(text)
 
 
 def separator_of(path: Path) -> str:

@@ -149,9 +149,14 @@ def _print_tables(tables: "Sequence[inkdigit.Table]", name: str) -> None:
     if not tables:
         print(f"{name}: [no table was found]", flush=True)
     for number, table in enumerate(tables, 1):
-        print(f"{name}, table {number}:" * bool(name), end="\n" * bool(name))
-        first, *rest = ([cell.text + "?" * (cell.status == "unsure") or "." for cell in row] for row in table.cells)
+        if name:
+            print(f"{name}, table {number}:")
+        first, *rest = ([*map(_cell_text, row)] for row in table.cells)
         print_table(first, rest)
+
+
+def _cell_text(cell: "inkdigit.Value") -> str:
+    return cell.text + "?" * (cell.status == "unsure") or ("[words]" if cell.crop else ".")
 
 
 @contextmanager

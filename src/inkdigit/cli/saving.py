@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -23,22 +24,25 @@ class OverlaySaver:
     """With a way to `reread` a page, it also saves what the recogniser saw. Calling it says whether that went well."""
 
     def __init__(self, folder: Path, sources: list[Path | bytes], reread: Reread | None) -> None:
+        from inkdigit.pictures.pages import pages_of
+
         folder.mkdir(parents=True, exist_ok=True)
         self._sources = {STANDARD_INPUT if isinstance(source, bytes) else str(source): source for source in sources}
         self._places = _mirrored(self._sources.keys() - {STANDARD_INPUT}, folder) | {STANDARD_INPUT: folder / "stdin"}
-        self._reread = reread
+        self._reread, self._pages = reread, lru_cache(1)(lambda name: pages_of(self._sources[name]))
 
     def __call__(self, reading: "inkdigit.Reading | inkdigit.Sheet") -> bool:
         from inkdigit.pictures.discovery import OVERLAY_SUFFIX, SEEN_SUFFIX
-        from inkdigit.pictures.pages import PageSource, confined_to_page
-        from inkdigit.reading.overlay import draw_crops
+        from inkdigit.pictures.pages import confined_to_page
+        from inkdigit.reading.overlay import draw_crops, draw_on
 
         name, page = reading.file or STANDARD_INPUT, f".page{reading.page}" if reading.page > 1 else ""
         try:
             with confined_to_page():
-                images = {OVERLAY_SUFFIX: inkdigit.draw_overlay(self._sources[name], reading)}
+                source = self._pages(name)[reading.page - 1]
+                images = {OVERLAY_SUFFIX: draw_on(source.load(), reading)}
                 if self._reread:
-                    images[SEEN_SUFFIX] = draw_crops(self._reread(PageSource(self._sources[name], reading.page - 1)))
+                    images[SEEN_SUFFIX] = draw_crops(self._reread(source))
                 for suffix, image in images.items():
                     write_whole(Path(f"{self._places[name]}{page}{suffix}"), png_bytes(image), make_folder=True)
         except inkdigit.InkdigitError as error:

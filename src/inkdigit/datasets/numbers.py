@@ -1,5 +1,6 @@
 """A user's labelled numbers, for the reader to learn from: a list of pictures, or a results table that was checked."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -221,7 +222,8 @@ class _Reviewed:
         return paths
 
     def _texts(self, row: Row) -> defaultdict[str, str]:
-        return defaultdict(str, zip(self._headings, row.texts, strict=False))
+        """Without the apostrophe that keeps -3/4 in a CSV from being worked out."""
+        return defaultdict(str, zip(self._headings, (re.sub("^'(?=[-+])", "", x) for x in row.texts), strict=False))
 
     def _place(self, row: Row) -> str:
         return f"{self._table}, row {row.number:,}"

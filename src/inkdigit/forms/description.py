@@ -53,6 +53,11 @@ class Form:
     def fields(self) -> tuple[Field, ...]:
         return tuple(field for page in self.pages for field in page.fields)
 
+    @cached_property
+    def weighed(self) -> frozenset[str]:
+        """The fields whose candidates a sum or the other sheets choose among."""
+        return frozenset([*(x.name for x in self.fields if x.unique), *(name for x in self.sums for name in x.signs)])
+
     @property
     def digest(self) -> str:
         """Changes with anything that could change how a page is read."""

@@ -11,6 +11,7 @@ from typing import TypeVar
 from inkdigit.errors import InkdigitError
 from inkdigit.machine import usable_cores
 from inkdigit.pictures.decoding import Picture
+from inkdigit.pictures.long_files import LongFile
 from inkdigit.pictures.sources import Source, checksum_of, frames_of, load_frame, load_page, source_name
 
 Result = TypeVar("Result")
@@ -27,6 +28,7 @@ class PageSource:
     pages: int = 1  # in its source
     frame: int | None = None  # its place in the file, where that has been looked up
     shared_checksum: Callable[[], str | None] | None = field(default=None, repr=False, compare=False)
+    long_file: LongFile | None = field(default=None, repr=False, compare=False)
 
     @property
     def checksum(self) -> str | None:
@@ -46,7 +48,7 @@ class PageSource:
             raise self.fault
         if self.frame is None:
             return load_page(self.source, self.index, "RGB")
-        return load_frame(self.source, self.frame, "RGB")
+        return self.long_file.load(self.frame, "RGB") if self.long_file else load_frame(self.source, self.frame, "RGB")
 
 
 def pages_of(source: Source, name: str | None = None) -> list[PageSource]:
@@ -54,8 +56,8 @@ def pages_of(source: Source, name: str | None = None) -> list[PageSource]:
         frames = frames_of(source)
     except InkdigitError as error:
         return [PageSource(source, 0, error, name)]
-    checksum = cache(partial(checksum_of, source))
-    return [PageSource(source, index, None, name, len(frames), frame, checksum) for index, frame in enumerate(frames)]
+    shared = cache(partial(checksum_of, source)), LongFile.of(source, len(frames))
+    return [PageSource(source, index, None, name, len(frames), frame, *shared) for index, frame in enumerate(frames)]
 
 
 @contextmanager

@@ -3,10 +3,11 @@
 import math
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import PurePath
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import cv2
 import numpy as np
@@ -16,21 +17,21 @@ from PIL import Image
 from inkdigit.errors import BundleError, InkdigitError
 from inkdigit.pictures.decoding import WORKING_PIXELS, check_size
 from inkdigit.pictures.formats import SUFFIXES
-from inkdigit.pictures.pdf_structure import DAMAGED, check_page, contents_of
+from inkdigit.pictures.pdf_structure import DAMAGED, check_page, contents_of, structure_of
 
 DPI = 200
 NEARLY_BLANK = 0.99  # the share of pure white
 # A header soon after an end, and in no object, where an attached file's would be.
 SEAM, SEAM_BYTES = re.compile(rb"%%EOF(?:(?!obj|%%EOF).){0,4000}?%PDF-[0-9]", re.DOTALL), 4096
 CHUNK_BYTES = 2**22
-_PDFIUM = threading.Lock()  # it is not thread-safe, even across documents
+_PDFIUM = threading.RLock()  # it is not thread-safe, even across documents
 
 
 def count_pdf_pages(file: BinaryIO) -> int:
     """Attached scans count as one more page, so that loading it says that they were not read."""
     if _is_joined(file):
         raise BundleError("The file is several PDFs joined end to end. Give them one by one, or merge them properly.")
-    with _opened(file) as document:
+    with _opened(file) as document, _pdfium():
         pages = len(document)
     contents = contents_of(file)
     if contents.is_portfolio:
@@ -40,17 +41,24 @@ def count_pdf_pages(file: BinaryIO) -> int:
     return pages + bool(_scans(contents.attachments))
 
 
-def render_pdf_page(file: BinaryIO, index: int, gray: bool) -> Image.Image:
+@contextmanager
+def pdf_renderer(file: BinaryIO) -> Iterator[Callable[[int, bool], Image.Image]]:
+    """From a page's index, and whether gray will do, to its image. PDFium keeps each page's data until the end."""
+    with _opened(file) as document, structure_of(file) as structure:
+        yield partial(_rendered, file, document, structure)
+
+
+def _rendered(file: BinaryIO, document: Any, structure: Any, index: int, gray: bool) -> Image.Image:
     """At 200 dpi, or less for a page so large that it would exceed the working size."""
     try:
-        unit = check_page(file, index, _only_picture)
+        unit = check_page(structure, index, _only_picture)
     except IndexError:
         if not (names := _scans(contents_of(file).attachments)):
             raise
         raise InkdigitError(
             f"The PDF has attached files that were not read, such as {names[0]!r}. Save them from a PDF viewer."
         ) from None
-    with _opened(file) as document, closing(document[index]) as page:
+    with _pdfium(), closing(document[index]) as page:
         scans = list(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))
         for scan in scans:
             check_size(*scan.get_px_size())
@@ -83,17 +91,28 @@ def _scans(names: list[str]) -> list[str]:
 
 
 def _only_picture(content: bytes) -> bytes:
-    with _opened(content) as document, closing(document[0]) as page:
+    with _opened(content) as document, _pdfium(), closing(document[0]) as page:
         return bytes(next(page.get_objects()).get_bitmap().buffer)
 
 
 @contextmanager
 def _opened(file: BinaryIO | bytes) -> Iterator[pypdfium2.PdfDocument]:
-    """Opened anew for each page: PDFium keeps what it has parsed until the document is closed."""
+    with _pdfium():
+        document = pypdfium2.PdfDocument(file)
     try:
-        with _PDFIUM, closing(pypdfium2.PdfDocument(file)) as document:
+        with _pdfium():
             document.init_forms()  # or values typed into a form would not be drawn
-            yield document
+        yield document
+    finally:
+        with _PDFIUM:
+            document.close()
+
+
+@contextmanager
+def _pdfium() -> Iterator[None]:
+    try:
+        with _PDFIUM:
+            yield
     except pypdfium2.PdfiumError as error:
         is_locked = error.err_code == pypdfium2.raw.FPDF_ERR_PASSWORD
         raise InkdigitError("The PDF is locked with a password." if is_locked else DAMAGED) from None

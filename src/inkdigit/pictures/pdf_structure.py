@@ -33,14 +33,14 @@ class Contents:
 
 
 def contents_of(file: BinaryIO) -> Contents:
-    with _opened(file) as document:
+    with structure_of(file) as document:
         names = [each.filename or key for key, each in document.attachments.items()]
         return Contents(len(document.pages), names, "/Collection" in document.Root)
 
 
-def check_page(file: BinaryIO, index: int, draw: DrawPicture) -> float:
+def check_page(document: Any, index: int, draw: DrawPicture) -> float:
     """Raises InkdigitError unless the page's pictures are whole. Returns its unit of length, in points."""
-    with _opened(file) as document:
+    with _explained():
         page = document.pages[index].obj
         resources = page.get("/Resources", {})
         if not page.get("/Contents") and resources.get("/XObject"):
@@ -53,10 +53,15 @@ def check_page(file: BinaryIO, index: int, draw: DrawPicture) -> float:
 
 
 @contextmanager
-def _opened(file: BinaryIO) -> Iterator[Any]:
+def structure_of(file: BinaryIO) -> Iterator[Any]:
+    with _explained(), pikepdf.open(file) as document:
+        yield document
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
     try:
-        with pikepdf.open(file) as document:
-            yield document
+        yield
     except pikepdf.PdfError:
         raise InkdigitError(DAMAGED) from None
 

@@ -5,8 +5,9 @@ import io
 import math
 import os
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -23,6 +24,7 @@ from inkdigit.pictures.tiff import page_frames, seek_page
 
 Encoded = str | os.PathLike[str] | bytes | bytearray | memoryview
 Source = Encoded | Image.Image | NDArray[np.generic]
+LoadFrame = Callable[[int | None, str], Picture]  # from a frame and a mode
 
 MAX_PAGES = 10_000
 SMALL_BYTES, SMALL_PIXELS = 500_000, 1_000_000
@@ -95,16 +97,29 @@ def load_page(source: Source, index: int | None = None, mode: str = "L") -> Pict
 def load_frame(source: Source, frame: int | None, mode: str = "L") -> Picture:
     if isinstance(source, np.ndarray):
         return to_picture(array_to_image(source), mode)
+    with frame_loader(source, is_for_one=True) as load:
+        return load(frame, mode)
+
+
+@contextmanager
+def frame_loader(source: Encoded | Image.Image, is_for_one: bool = False) -> Iterator[LoadFrame]:
+    """Opens the source once, for any number of frames."""
     with _opened(source) as opened:
         if isinstance(opened, Image.Image):
-            if frame is not None and isinstance(opened, TiffImageFile):
-                seek_page(opened, frame)
-            elif frame is not None and _is_album(opened):
-                opened.seek(frame)
-            return to_picture(opened, mode, is_ours=opened is not source)
-        from inkdigit.pictures.pdf import render_pdf_page
+            yield _explained()(partial(_image_frame, opened, is_for_one and opened is not source))
+            return
+        from inkdigit.pictures.pdf import pdf_renderer
 
-        return to_picture(render_pdf_page(opened, frame or 0, gray=mode == "L"), mode)
+        with pdf_renderer(opened) as render:
+            yield _explained()(lambda frame, mode: to_picture(render(frame or 0, mode == "L"), mode))
+
+
+def _image_frame(image: Image.Image, is_ours: bool, frame: int | None, mode: str) -> Picture:
+    if frame is not None and isinstance(image, TiffImageFile):
+        seek_page(image, frame)
+    elif frame is not None and _is_album(image):
+        image.seek(frame)
+    return to_picture(image, mode, is_ours)
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from statistics import median
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from inkdigit.pictures.decoding import Picture
 from inkdigit.pictures.ink import Floats
 from inkdigit.pictures.sources import Source, load_page
 from inkdigit.reading import contract
@@ -14,13 +15,17 @@ from inkdigit.reading.sheets import Sheet
 
 COLOURS = {"ok": "#0a7a3d", "unsure": "#c2410c", "empty": "#2563eb"}
 SMALLEST_SIDE = 480  # a smaller picture is enlarged to make room for the labels
+NUMBER_LABEL, CELL_LABEL = 0.35, 0.25  # in heights of the boxes
 SHEET_WIDTH, CAPTION, ZOOM = 1400, 20, 2  # of the sheet of crops
 SPELLED_OUT = str.maketrans({"½": " 1/2", "¼": " 1/4", "¾": " 3/4"})  # the built-in font has no fractions
 
 
 def draw_overlay(source: Source, reading: Reading | Sheet) -> Image.Image:
     """The page that `reading` came from, with each value's box and text. Unsure ones are orange, and blanks blue."""
-    picture = load_page(source, reading.page - 1, "RGB")
+    return draw_on(load_page(source, reading.page - 1, "RGB"), reading)
+
+
+def draw_on(picture: Picture, reading: Reading | Sheet) -> Image.Image:
     image = Image.fromarray(picture.pixels).convert("RGB")
     if (zoom := SMALLEST_SIDE / max(image.size)) > 1:
         image = image.resize((round(image.width * zoom), round(image.height * zoom)), Image.Resampling.BICUBIC)
@@ -30,7 +35,8 @@ def draw_overlay(source: Source, reading: Reading | Sheet) -> Image.Image:
     )
     draw, scale = ImageDraw.Draw(image), image.width / picture.width
     heights = [min(right - left, bottom - top) for left, top, right, bottom in (value.box for value in values)]
-    size = max(12, min(0.35 * scale * median(heights or [0]), max(image.size) / 24))
+    share = NUMBER_LABEL if isinstance(next(iter(values), None), Number) else CELL_LABEL
+    size = max(12, min(share * scale * median(heights or [0]), max(image.size) / 24))
     pad, font = size / 5, ImageFont.load_default(round(size))
     for value in values:
         rim = pad * isinstance(value, Number)
@@ -42,8 +48,8 @@ def draw_overlay(source: Source, reading: Reading | Sheet) -> Image.Image:
         label = value.text.translate(SPELLED_OUT) + "?" * (value.status == "unsure")
         label += f" ({int(value.confidence * 100)}%)" * isinstance(value, Number)
         width, height = font.getlength(label) + 2 * pad, size + pad
-        # Cells have no room between them, so their labels stand in a corner.
-        x, y = np.array(value.box[:2]) * scale - ((pad, pad + height) if isinstance(value, Number) else (0, 0))
+        # Cells have no room between them, so their labels stand on their top lines.
+        x, y = np.array(value.box[:2]) * scale - ((pad, pad + height) if isinstance(value, Number) else (0, height / 2))
         x, y = max(min(x, image.width - width), 0), max(y, 0)
         draw.rectangle((x, y, x + width, y + height), fill=COLOURS[value.status])
         draw.text((x + pad, y + height / 2), label, font=font, fill="white", anchor="lm")

@@ -99,8 +99,8 @@ class Reading:
     tables: tuple[Table, ...] | None = None  # if they were asked for
 
     @classmethod
-    def failed(cls, file: str | None, page: int, message: str) -> "Reading":
-        return cls(file, page, 0, 0, "", "error", 0.0, message=message)
+    def failed(cls, file: str | None, page: int, message: str, has_tables: bool = False) -> "Reading":
+        return cls(file, page, 0, 0, "", "error", 0.0, message=message, tables=() if has_tables else None)
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `inkdigit read --format jsonl` prints."""

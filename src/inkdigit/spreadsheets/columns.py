@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -46,11 +47,12 @@ def number_columns(sheets: Sequence[Sheet]) -> Columns:
 
 def form_columns(sheets: Sequence[Sheet], form: Form) -> Columns:
     fields, layout = form.fields, layout_checksum(form.fields)
+    read_fields = sum(not field.crop_only for field in fields)
     rows: list[list[Cell]] = [
         [
-            _file(sheet.file), sheet.page, *(cell for field in fields for cell in _field_cells(field, sheet)),
+            _file(sheet.file), sheet.page, *(x for field in fields for x in (sheet.values.get(field.name), *listed_cells(field, sheet))),
             _checked(*sheet.values.values()), sheet.status,
-            sheet.message or _reasons(sheet),
+            sheet.message or _reasons(sheet, read_fields),
             _as_read(*sheet.values.values()), _file(str(form.path) if form.path else None),
             sheet.checksum and f"{sheet.checksum} {layout}",
         ]
@@ -65,7 +67,7 @@ def form_columns(sheets: Sequence[Sheet], form: Form) -> Columns:
 
 def cell_rows(sheets: Sequence[Sheet]) -> Iterator[Sequence[object]]:
     """The cells of every table. Unless there is just one, a row before each says where it came from."""
-    is_alone = len(sheets) == len(sheets[0].grids) == 1
+    is_alone = [len(sheet.grids) for sheet in sheets] == [1]
     for sheet in sheets:
         for number, table in enumerate(sheet.tables, 1):
             yield from [[f"{sheet.name}, table {number}"]] * (not is_alone)
@@ -73,9 +75,10 @@ def cell_rows(sheets: Sequence[Sheet]) -> Iterator[Sequence[object]]:
         yield from [[f"{sheet.name}: {sheet.message or NO_TABLE}"]] * (not sheet.grids)
 
 
-def _field_cells(field: Field, sheet: Sheet) -> list[Cell]:
+def listed_cells(field: Field, sheet: Sheet) -> Sequence[str | None]:
+    """What the field's list says of the sheet's value, under its `list_columns`."""
     value = sheet.values.get(field.name)
-    return [value, *field.listed.get(same_value(value.shown) if value else "", [None] * len(field.list_columns))]
+    return field.listed.get(same_value(value.shown) if value else "", [None] * len(field.list_columns))
 
 
 def layout_checksum(fields: Sequence[Field]) -> str:
@@ -109,14 +112,10 @@ def _number_rows(sheet: Sheet) -> Iterator[list[Cell]]:
         yield [file, sheet.page, None, None, sheet.status, None, sheet.message, None, None, sheet.checksum]
 
 
-def _reasons(sheet: Sheet) -> str:
-    """One that every value has is given once."""
+def _reasons(sheet: Sheet, read_fields: int) -> str:
+    """One that every field has is given once."""
     reasons = {name: x.reason.split("; ") for name, x in sheet.values.items() if x.reason}
-    shared = [
-        x
-        for x in next(iter(reasons.values()), [])
-        if 1 < len(sheet.values) == sum(x in own for own in reasons.values())
-    ]
+    shared = [x for x, count in Counter(x for own in reasons.values() for x in own).items() if 1 < read_fields <= count]
     rest = {name: "; ".join(x for x in own if x not in shared) for name, own in reasons.items()}
     return "; ".join([*shared, *(f"{name}: {x}" for name, x in rest.items() if x)]) if sheet.values else "a blank page"
 

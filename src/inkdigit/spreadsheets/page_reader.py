@@ -25,7 +25,7 @@ class PageReader:
             raise InkdigitError("With a form, a pattern belongs to each field, in the form's file.")
         if form and tables:
             raise InkdigitError("Give --form or --tables, not both. A form can describe a grid of fields.")
-        self._pipeline, self._rule, self._has_tables = pipeline, rule_of(pattern), tables
+        self._pipeline, self._rule, self._has_tables = pipeline, rule_of(pattern, tables), tables
         self._form_reader = FormReader(form, pipeline) if form else None
         self.settings = repr(("tables" if tables else form and form.digest, pattern, pipeline.digest))
 

@@ -1,15 +1,18 @@
 """`read_stack`: from many pages to one table."""
 
+import io
 import json
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryFile
+from typing import IO, Any
 
 from inkdigit.errors import InkdigitError
-from inkdigit.files import write_whole
+from inkdigit.files import whole_file
 from inkdigit.forms.checking import checked
 from inkdigit.forms.description import Form, load_form
 from inkdigit.forms.identities import missing
@@ -19,7 +22,8 @@ from inkdigit.pictures.sources import Source
 from inkdigit.reader import Reader
 from inkdigit.reading.sheets import Sheet
 from inkdigit.rows import csv_text
-from inkdigit.spreadsheets.columns import cell_rows, form_columns, number_columns
+from inkdigit.spreadsheets.columns import Columns, cell_rows, form_columns, listed_cells, number_columns
+from inkdigit.spreadsheets.crop_store import CropStore
 from inkdigit.spreadsheets.journal import open_journal
 from inkdigit.spreadsheets.output import check_output, check_replaceable, holds_work
 from inkdigit.spreadsheets.page_reader import PageReader
@@ -73,30 +77,37 @@ class Stack:
 
     def to_bytes(self, suffix: str) -> bytes:
         """The table as a file that ends in .xlsx, .csv or .jsonl."""
+        self._write(content := io.BytesIO(), suffix, None)
+        return content.getvalue()
+
+    def _write(self, file: IO[bytes], suffix: str, store: CropStore | None) -> None:
         if suffix.lower() == ".jsonl":
-            return "".join(json.dumps(each) + "\n" for each in self._objects()).encode()
-        columns = (
-            None
-            if self.has_tables
-            else form_columns(self.sheets, self.form)
-            if self.form
-            else number_columns(self.sheets)
-        )
-        if suffix.lower() == ".csv":
-            rows = columns.text_rows() if columns else cell_rows(self.sheets)
-            return csv_text(rows).encode("utf-8-sig")  # without the mark, Excel garbles other scripts
+            file.writelines(json.dumps(each).encode() + b"\n" for each in self._objects())
+        elif suffix.lower() == ".csv":
+            rows = cell_rows(self.sheets) if self.has_tables else self._columns().text_rows()
+            file.write(csv_text(rows).encode("utf-8-sig"))  # without the mark, Excel garbles other scripts
+        else:
+            self._write_workbook(file, store)
+
+    def _write_workbook(self, file: IO[bytes], store: CropStore | None) -> None:
         from inkdigit.spreadsheets import workbook  # its library, which a CSV does not need
 
-        if not columns:
-            return workbook.of_tables(self.sheets)
+        if self.has_tables:
+            workbook.write_tables(file, self.sheets, store)
+            return
         headings = {x.name: (x.name, *x.list_columns) for x in self.form.fields} if self.form else {}
-        return workbook.of_results(columns, [[headings[name], *listed] for name, listed in self.missing.items()])
+        absent = [[headings[name], *listed] for name, listed in self.missing.items()]
+        workbook.write_results(file, self._columns(), absent, store)
+
+    def _columns(self) -> Columns:
+        return form_columns(self.sheets, self.form) if self.form else number_columns(self.sheets)
 
     def _objects(self) -> Iterator[dict[str, Any]]:
         for sheet in self.sheets:
             place = {"file": sheet.file, "page": sheet.page}
             if self.form:
-                yield sheet.to_dict()
+                brought = (zip(x.list_columns, listed_cells(x, sheet), strict=True) for x in self.form.fields)
+                yield sheet.to_dict() | ({"listed": listed} if (listed := dict(chain(*brought))) else {})
             elif self.has_tables:
                 tables = [table.to_dict() for table in sheet.tables]
                 yield place | {"status": sheet.status, "tables": tables, "message": sheet.message}
@@ -119,6 +130,7 @@ def read_stack(
     """Read files and folders as copies of a `form`, as `tables`, or else number by number; and write them to `out`.
 
     `out` ends in .xlsx, .csv or .jsonl. With `resume`, pages that a stopped call has read are not read again.
+    With `out`, the values that are returned have no crops.
     """
     if out is None and (resume or overwrite):
         raise InkdigitError("--resume and --overwrite go with --out.")
@@ -132,6 +144,7 @@ def read_stack(
     read_page = PageReader((reader or Reader()).pipeline, form, pattern, tables)
     with ExitStack() as closing:
         journal = closing.enter_context(open_journal(out, read_page.settings, afresh=not resume)) if out else None
+        store = CropStore(closing.enter_context(TemporaryFile())) if out and out.suffix.lower() == ".xlsx" else None
         is_known = [bool(journal and journal.has(page)) for page in pages]
         fresh = in_order(read_page, (page for page, known in zip(pages, is_known, strict=True) if not known))
         sheets: list[Sheet] = []
@@ -139,18 +152,19 @@ def read_stack(
             read = journal.recall(page) if journal and known else next(fresh)
             if journal and not known:
                 journal.record(page, read)
-            sheets += read if not out or out.suffix.lower() == ".xlsx" else map(_without_crops, read)
+            sheets += (_lightened(sheet, form.weighed if form else (), store) for sheet in read) if out else read
             on_page(_as_one(read), len(pages))
-        stack = Stack(checked(sheets, form) if form else sheets, form, sum(is_known), tables)
+        sheets = checked(sheets, form) if form else sheets
+        stack = Stack(sheets, form, sum(is_known), tables)
         if has_earlier_work and len(stack.failed) == len(sheets):
             raise InkdigitError(
                 f"No page could be read, so {out} is left as it was. {sheets[0].name}: {sheets[0].message}"
             )
         if out:
-            content = stack.to_bytes(out.suffix)
-            check_replaceable(out, overwrite)  # again: reading takes a while
-            write_whole(out.resolve() if out.is_symlink() else out, content)
-    return stack
+            with whole_file(out.resolve() if out.is_symlink() else out) as file:
+                stack._write(file, out.suffix, store)
+                check_replaceable(out, overwrite)  # again: reading takes a while
+    return replace(stack, sheets=[*map(_lightened, sheets)]) if store else stack
 
 
 def _as_one(sheets: list[Sheet]) -> Sheet:
@@ -159,8 +173,18 @@ def _as_one(sheets: list[Sheet]) -> Sheet:
     return sheets[0].with_values(further)
 
 
-def _without_crops(sheet: Sheet) -> Sheet:
-    return sheet.with_values({name: replace(value, crop=b"") for name, value in sheet.values.items()})
+def _lightened(sheet: Sheet, weighed: Container[str] = (), store: CropStore | None = None) -> Sheet:
+    """Without what would fill the memory in a long stack. Only the `weighed` fields still need their alternatives."""
+    values = {
+        name: replace(
+            x,
+            crop=store.put(x.crop) if store else b"",
+            corners=(),
+            alternatives=x.alternatives if name in weighed else {},
+        )
+        for name, x in sheet.values.items()
+    }
+    return sheet.with_values(values)
 
 
 def _files(sources: Sequence[Source]) -> Sequence[Source]:

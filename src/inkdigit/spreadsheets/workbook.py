@@ -2,23 +2,27 @@
 
 import io
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from functools import cache
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import IO, Any
 
 import numpy as np
 import xlsxwriter
 from PIL import Image
+from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.utility import xl_col_to_name
 
+from inkdigit.errors import LimitError
 from inkdigit.reading.results import Table, Value
 from inkdigit.reading.rules import quantity
 from inkdigit.reading.sheets import Sheet
 from inkdigit.rows import printable
 from inkdigit.spreadsheets.columns import NO_TABLE, PADDED, Cell, Columns
+from inkdigit.spreadsheets.crop_store import CropStore
 
-MOST_DIGITS = 11
+MOST_DIGITS, MOST_ROWS = 11, 2**20
 # That short and with no zero at either end: a spreadsheet shows these as they were written.
 SAFE_NUMBER = re.compile(rf"(?=.{{1,{MOST_DIGITS}}}$)(0|-?[1-9][0-9]*|-?(0|[1-9][0-9]*)\.[0-9]*[1-9])")
 # In a table, any quantity is a number, and its cell's format shows its sign and zeros as they were written.
@@ -35,7 +39,7 @@ class _Page:
     """A worksheet. No text on it runs as a formula."""
 
     def __init__(self, book: "_Book", title: str) -> None:
-        self.sheet, self._style = book.workbook.add_worksheet(title), book.style
+        self.sheet, self._style, self._open_crop = book.workbook.add_worksheet(title), book.style, book.open_crop
         self.sheet.set_landscape()
         self.sheet.fit_to_pages(1, 0)
 
@@ -48,30 +52,39 @@ class _Page:
 
     def show(self, row: int, column: int, crop: bytes, most_width: float, most_height: float) -> int:
         """Returns its width."""
-        width, height = Image.open(io.BytesIO(crop)).size
+        width, height = Image.open(io.BytesIO((stream := self._open_crop(crop)).getvalue())).size
         zoom = min(most_height / height, most_width / width)
-        options = {"x_scale": zoom, "y_scale": zoom, "x_offset": PADDING, "y_offset": PADDING}
-        self.sheet.insert_image(
-            row, column, "crop.jpg", options | {"image_data": io.BytesIO(crop), "object_position": WITH_ITS_CELL}
-        )
+        options: dict[str, Any] = {"x_scale": zoom, "y_scale": zoom, "x_offset": PADDING, "y_offset": PADDING}
+        options |= {"image_data": stream, "object_position": WITH_ITS_CELL}
+        self.sheet.insert_image(row, column, "crop.jpg", options)
         return round(zoom * width)
 
 
 class _Book:
-    def __init__(self, workbook: Any) -> None:
-        self.workbook = workbook
+    def __init__(self, workbook: Any, open_crop: Callable[[bytes], io.BytesIO]) -> None:
+        self.workbook, self.open_crop = workbook, open_crop
         self.style = cache(lambda **style: workbook.add_format({"valign": "vcenter", "align": "left", **style}))
 
 
 @contextmanager
-def _written_to(content: io.BytesIO) -> Iterator[_Book]:
-    with xlsxwriter.Workbook(content, {"in_memory": True}) as workbook:
-        yield _Book(workbook)
+def _written_to(file: IO[bytes], store: CropStore | None) -> Iterator[_Book]:
+    """Without a `store` nothing touches the disk. With one, the workbook's parts wait there too."""
+    with TemporaryDirectory() if store else nullcontext() as folder:
+        workbook = xlsxwriter.Workbook(file, {"in_memory": not store, "tmpdir": folder, "use_zip64": True})
+        yield _Book(workbook, store.open if store else io.BytesIO)
+        try:
+            workbook.close()
+        except FileCreateError as error:
+            raise error.args[0] from None  # the OSError, such as that the disk is full
 
 
-def of_results(columns: Columns, missing: Sequence[Sequence[Sequence[str]]]) -> bytes:
+def write_results(
+    file: IO[bytes], columns: Columns, missing: Sequence[Sequence[Sequence[str]]], store: CropStore | None
+) -> None:
     """`missing` holds a small table, with its headings, for each list that has people without a sheet."""
-    with _written_to(content := io.BytesIO()) as book:
+    if len(columns.rows) >= MOST_ROWS:  # XlsxWriter would drop the rest without a word
+        raise LimitError(f"A workbook holds {MOST_ROWS:,} rows. Read fewer pages at a time, or write a .csv.")
+    with _written_to(file, store) as book:
         page, place = _Page(book, "Results"), 0
         for index, heading in enumerate(columns.headings):
             cells = [row[index] for row in columns.rows]
@@ -93,7 +106,6 @@ def of_results(columns: Columns, missing: Sequence[Sequence[Sequence[str]]]) -> 
         page.sheet.repeat_rows(0)
         if missing:
             _add_list(_Page(book, "No sheet"), [row for rows in missing for row in (*rows, ())])
-    return content.getvalue()
 
 
 def _add_list(page: _Page, rows: Sequence[Sequence[str | int]]) -> None:
@@ -128,10 +140,10 @@ def _add_crops(page: _Page, column: int, heading: str, cells: list[Cell]) -> Non
     page.sheet.set_column(column, column, max(widest / CHARACTER_WIDTH + 2, len(heading) + 8))
 
 
-def of_tables(sheets: Sequence[Sheet]) -> bytes:
+def write_tables(file: IO[bytes], sheets: Sequence[Sheet], store: CropStore | None) -> None:
     """A worksheet for each table, and a last one that says where each came from."""
     sources: list[Sequence[str | int]] = [("table", "file", "page", "to check")]
-    with _written_to(content := io.BytesIO()) as book:
+    with _written_to(file, store) as book:
         for sheet in sheets:
             for table in sheet.tables:
                 title = f"Table {len(book.workbook.worksheets()) + 1}"
@@ -141,7 +153,6 @@ def of_tables(sheets: Sequence[Sheet]) -> bytes:
                 )
             sources += [(sheet.message or NO_TABLE, sheet.file or "", sheet.page)] * (not sheet.grids)
         _add_list(_Page(book, "Pages"), sources)
-    return content.getvalue()
 
 
 def _add_table(page: _Page, table: Table) -> None:

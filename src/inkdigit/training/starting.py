@@ -1,15 +1,17 @@
 """The weights that `--from` starts a network with."""
 
 import os
+from pathlib import Path
 
 import numpy as np
 import torch
 
 from inkdigit.errors import InkdigitError
 from inkdigit.recipes.recipe import Recipe
+from inkdigit.recipes.shapes import FORMAT_1_CLASSES
 from inkdigit.training.flattening import to_channels_last
 from inkdigit.training.network import load_into, network_with
-from inkdigit.training.runs import Run
+from inkdigit.training.runs import RECORD, Run
 from inkdigit.training.tasks.task import Task
 from inkdigit.training.weights import Weights
 
@@ -22,7 +24,22 @@ def start_name(source: Run | str | os.PathLike[str] | None) -> str | None:
     """What a run remembers of its start: "builtin", or a path that holds from any folder."""
     if not source:
         return None
-    return BUILTIN if source == BUILTIN else os.path.abspath(source.path if isinstance(source, Run) else source)  # noqa: PTH100
+    if source == BUILTIN:
+        return BUILTIN
+    path = os.path.abspath(source.path if isinstance(source, Run) else source)  # noqa: PTH100
+    if Path(path, RECORD).is_file():  # a run that is resumed no longer needs the one that it began from
+        refuse_outdated(Run.open(source))
+    return path
+
+
+def refuse_outdated(run: Run) -> None:
+    """The reader's networks of release 0.3.0 take other inputs, so they can read but not learn."""
+    if run.recipe.task != "classify" and len(run.record.classes) == FORMAT_1_CLASSES:
+        how = "reader --from builtin --data FILE" if run.recipe.task == "read" else "finder --from builtin"
+        raise InkdigitError(
+            f"{run.path} is from inkdigit 0.3.0 or earlier. Once finished it works with --model, "
+            f"but it cannot be trained further. Start again: inkdigit train {how}"
+        )
 
 
 def starting_state(source: str, recipe: Recipe, task: Task, own: torch.nn.Module | None) -> State:
