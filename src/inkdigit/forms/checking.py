@@ -53,8 +53,8 @@ def _doubt(value: Value, field: Field, sheet: Sheet) -> str | None:
         return None
     if sheet.doubt or sheet.has_other_print:
         return sheet.doubt or OTHER_PRINT
-    if value.status != "empty":
+    if value.text:
         return None
-    return (
-        REQUIRED if field.required else NO_ID if field.unique and any(x.shown for x in sheet.values.values()) else None
-    )
+    if field.required:
+        return REQUIRED
+    return NO_ID if field.unique and any(x.shown for x in sheet.values.values()) else None

@@ -244,9 +244,13 @@ def _with_list(field: Field, table: dict[str, Any], locate: Locate) -> Field:
     allowed, column, bring = table.get("allowed"), table.get("column"), table.get("bring", [])
     if not (isinstance(bring, list) and all(isinstance(heading, str) and heading.strip() for heading in bring)):
         raise InkdigitError('bring must be a list of the file\'s headings, such as ["Name"].')
-    if isinstance(allowed, str) and isinstance(column, str | None):
+    if not isinstance(allowed, str) and (column is not None or bring):
+        raise InkdigitError(f'{"bring" if bring else "column"} goes with a file, as in allowed = "class.csv".')
+    if not isinstance(column, str | None):
+        raise InkdigitError('column must be a heading in quotes, such as "ID".')
+    if isinstance(allowed, str):
         values = listed_values(locate(allowed), column, field, bring)
-    elif isinstance(allowed, list) and 0 < len(allowed) <= MAX_ALLOWED and column is None and not bring:
+    elif isinstance(allowed, list) and 0 < len(allowed) <= MAX_ALLOWED:
         values = [Listed("allowed", str(value).strip()) for value in allowed]
     else:
         raise InkdigitError('allowed must be a list such as ["007", "012"], or a file such as "class.csv".')

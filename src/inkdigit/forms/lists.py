@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from inkdigit.errors import InkdigitError
 from inkdigit.forms.fields import READABLE, Field
-from inkdigit.rows import Row, read_rows
+from inkdigit.rows import Row, printable, read_rows
 
 MAX_ALLOWED = 100_000
 NAME_IT = 'Name the right one: column = "HEADING".'
@@ -56,7 +56,9 @@ def listed_values(path: Path, heading: str | None, field: Field, brought: Sequen
     others = [sorted(_headed(rows, _plain(other))) for other in brought]
     blocks = {column: [x[min(block, len(x) - 1)] for x in others] for block, column in enumerate(sorted(starts))}
     return [
-        Listed(f"{path}, row {row.number:,}", _cell(row, column), tuple(_cell(row, x) for x in blocks[column]))
+        Listed(
+            f"{path}, row {row.number:,}", _cell(row, column), tuple(_one_line(_cell(row, x)) for x in blocks[column])
+        )
         for row, column in cells
     ]
 
@@ -92,7 +94,11 @@ def _filled(rows: list[Row], column: int, heading: str) -> list[Row]:
 
 
 def _plain(heading: str) -> str:
-    return " ".join(heading.casefold().split())
+    return _one_line(heading.casefold())
+
+
+def _one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
 
 
 def _column_of_numbers(rows: list[Row], path: Path) -> int:

@@ -48,8 +48,10 @@ def draw_on(picture: Picture, reading: Reading | Sheet) -> Image.Image:
         label = value.text.translate(SPELLED_OUT) + "?" * (value.status == "unsure")
         label += f" ({int(value.confidence * 100)}%)" * isinstance(value, Number)
         width, height = font.getlength(label) + 2 * pad, size + pad
-        # Cells have no room between them, so their labels stand on their top lines.
-        x, y = np.array(value.box[:2]) * scale - ((pad, pad + height) if isinstance(value, Number) else (0, height / 2))
+        if isinstance(value, Number):
+            x, y = np.array(value.box[:2]) * scale - (pad, pad + height)
+        else:  # cells have no room between them, so their labels stand on their top lines
+            x, y = np.array(min(value.corners or [value.box[:2]], key=sum)) * scale - (0, height / 2)
         x, y = max(min(x, image.width - width), 0), max(y, 0)
         draw.rectangle((x, y, x + width, y + height), fill=COLOURS[value.status])
         draw.text((x + pad, y + height / 2), label, font=font, fill="white", anchor="lm")

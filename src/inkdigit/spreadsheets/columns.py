@@ -50,7 +50,8 @@ def form_columns(sheets: Sequence[Sheet], form: Form) -> Columns:
     read_fields = sum(not field.crop_only for field in fields)
     rows: list[list[Cell]] = [
         [
-            _file(sheet.file), sheet.page, *(x for field in fields for x in (sheet.values.get(field.name), *listed_cells(field, sheet))),
+            _file(sheet.file), sheet.page,
+            *(x for field in fields for x in (sheet.values.get(field.name), *listed_cells(field, sheet))),
             _checked(*sheet.values.values()), sheet.status,
             sheet.message or _reasons(sheet, read_fields),
             _as_read(*sheet.values.values()), _file(str(form.path) if form.path else None),
