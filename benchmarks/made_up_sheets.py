@@ -110,7 +110,7 @@ def filled(layout: Layout, values: dict[str, str], writer: Writer, rng: random.R
             glyph = _glyph(character, writer, height * rng.uniform(0.9, 1.1), rng)
             if name == "id":
                 x = left + (index + 0.5) * (right - left) / 8 - glyph.shape[1] / 2 + rng.gauss(0, 4)
-            y = level + rng.gauss(0, 2.5) + (-glyph.shape[0] / 2 if character.isdigit() else height / 2 - 8)
+            y = level + rng.gauss(0, 2.5) + (-glyph.shape[0] / 2 if character not in ".," else height / 2 - 8)
             region = ink[round(y) : round(y) + glyph.shape[0], round(x) : round(x) + glyph.shape[1]]
             np.maximum(region, glyph, out=region)
             x += glyph.shape[1] + height * rng.uniform(0.04, 0.25)
@@ -118,6 +118,9 @@ def filled(layout: Layout, values: dict[str, str], writer: Writer, rng: random.R
 
 
 def _glyph(character: str, writer: Writer, height: float, rng: random.Random) -> np.ndarray:
+    if character == "-":
+        dash = cv2.line(np.zeros((12, 36), np.float32), (4, rng.randint(5, 7)), (31, 6), 1, 4)
+        return cv2.GaussianBlur(dash, (0, 0), 0.8)
     if not character.isdigit():
         mark = np.zeros((28 if character == "," else 12, 12), np.float32)
         cv2.line(mark, (7, 4), (rng.randint(3, 8), len(mark) - rng.randint(4, 8)), 1, rng.randint(4, 6))
