@@ -8,9 +8,8 @@ import csv
 import tempfile
 from pathlib import Path
 
-from inkdigit.reading.texts import digits_of
-
 import inkdigit
+from inkdigit.reading.rules import digits_of
 
 FOLDS = 3
 

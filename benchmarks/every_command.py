@@ -27,6 +27,7 @@ COMMANDS = (
     "read examples/notebook.jpg",
     "read photos-30 --out a.xlsx",
     "read photos-300 --out b.xlsx",
+    "read examples/table.jpg --tables --out table.xlsx",
     f"read forms-3 --form {FORM} --out c.xlsx",
     f"read forms-30 --form {FORM} --out d.xlsx",
     "train fast --out run",

@@ -6,7 +6,6 @@ The sheets are kept in FOLDER. Tune on the writers of the train part; the test p
 """
 
 import argparse
-import csv
 import json
 import random
 from collections import Counter
@@ -43,11 +42,11 @@ def make_stack(name: str, folder: Path, cvl: Path, part: str, count: int) -> Non
 
 def tally(table: Path, truth: list[dict[str, str]]) -> Counter:
     counts = Counter()
-    with table.open(encoding="utf-8-sig", newline="") as file:
-        for index, (row, values) in enumerate(zip(csv.DictReader(file), truth, strict=True)):
+    with table.open(encoding="utf-8") as file:
+        for index, (row, values) in enumerate(zip(map(json.loads, file), truth, strict=True)):
             for name, text in values.items():
-                is_right = row["status"] != "error" and row[name] == text
-                is_ok = row["status"] != "error" and f"{name}: " not in row["reason"]
+                value = row["fields"].get(name, {"text": None, "status": "unsure"})
+                is_right, is_ok = value["text"] == text, value["status"] != "unsure"
                 counts.update(fields=1, right=is_right, ok=is_ok, wrong_ok=is_ok and not is_right)
                 if name == "id" and index % UNLISTED_EVERY:
                     counts.update(ids=1, right_ids=is_right)
@@ -78,7 +77,7 @@ def main() -> None:
     for rules in ("plain", "listed"):
         counts, runs = Counter(), []
         for folder in folders.values():
-            form, out = folder / rules / "form.toml", folder / f"{rules}.csv"
+            form, out = folder / rules / "form.toml", folder / f"{rules}.jsonl"
             runs.append(
                 timed(
                     INKDIGIT, "read", folder / "stack.pdf", "--form", form, "--out", out, "--overwrite", may_fail=True
