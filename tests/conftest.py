@@ -4,7 +4,6 @@ import subprocess
 import sys
 import tempfile
 
-import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -12,7 +11,7 @@ import inkdigit
 from inkdigit.cli import main
 
 import made_up_sheets as sheets
-from writing import CLEAR_EXAMPLES
+from writing import clear_writer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
@@ -59,8 +58,7 @@ def refusal(cli):
 @pytest.fixture(scope="session")
 def fill():
     """Fill a layout in with clear digits from MNIST's test images."""
-    images = inkdigit.load_mnist().test.images
-    writer = {digit: [images[row] / np.float32(255)] for digit, row in CLEAR_EXAMPLES.items()}
+    writer = clear_writer()
     return lambda layout, seed=0, **values: sheets.filled(layout, values, writer, random.Random(seed))
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import inkdigit
+from inkdigit.forms.description import load_form
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -40,7 +41,21 @@ def test_quick_commands_succeed(cli):
     }
     commands = sorted(line for line in lines if QUICK.match(line) and not re.search("[<>]|--model", line))
     assert len(commands) > 10
-    assert [command for command in commands if cli(*shlex.split(command)[1:]).returncode] == []
+    repeatable = (
+        f"{command} --overwrite" if " read " in command and "--out" in command else command for command in commands
+    )
+    assert [command for command in repeatable if cli(*shlex.split(command)[1:]).returncode] == []
+
+
+def test_the_manuals_forms_load():
+    Path("class.csv").write_text("Name,ID\nAda,00471256\n")
+    for name in ("reference.png", "back.png"):
+        shutil.copy("examples/form/reference.png", name)
+    forms = []
+    for text in blocks(ROOT / "docs/forms.md", "toml"):
+        Path("form.toml").write_text(text, encoding="utf-8")
+        forms.append(load_form("form.toml"))
+    assert [(len(x.fields), len(x.sums)) for x in forms] == [(2, 0), (1, 0), (3, 1), (40, 4), (1, 0), (2, 0)]
 
 
 def test_the_example_form_reads_as_the_manual_says():

@@ -9,6 +9,20 @@ from inkdigit.datasets.mnist import load_mnist_test
 
 HEIGHT = 60
 CLEAR_EXAMPLES = {"0": 3, "1": 2, "2": 1, "3": 30, "4": 4, "5": 15, "6": 21, "7": 0, "8": 110, "9": 12}
+STROKES = {
+    ".": [[(4, 54), (6, 60)]],
+    ",": [[(14, 52), (12, 64), (4, 76)]],
+    "-": [[(0, 32), (30, 30)]],
+    "+": [[(0, 32), (36, 30)], [(18, 13), (18, 49)]],
+    "/": [[(40, 0), (4, 70)]],
+    ":": [[(5, 18), (6, 25)], [(4, 46), (5, 53)]],
+    "½": [[(12, 0), (10, 28)], [(42, 2), (8, 64)], [(33, 44), (41, 37), (50, 41), (48, 50), (33, 66), (56, 65)]],
+}
+
+
+def clear_writer():
+    """For made-up sheets and tables."""
+    return {digit: [load_mnist_test().images[row] / np.float32(255)] for digit, row in CLEAR_EXAMPLES.items()}
 
 
 def glyph(character):
@@ -21,8 +35,8 @@ def glyph(character):
     elif character == " ":
         return Image.new("L", (HEIGHT, ink.height))
     else:
-        strokes = {".": [(4, 54), (6, 60)], ",": [(14, 52), (12, 64), (4, 76)], "-": [(0, 32), (30, 30)]}
-        ImageDraw.Draw(ink).line(strokes[character], 255, 7)
+        for stroke in STROKES[character]:
+            ImageDraw.Draw(ink).line(stroke, 255, 5 if character == "½" else 7)
     left, _, right, _ = ink.getbbox()
     return ink.crop((left, 0, right, ink.height))
 

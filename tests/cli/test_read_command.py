@@ -51,10 +51,22 @@ def test_overlays_do_not_collide_and_are_not_read_again(cli, scans):
         assert np.ptp(np.asarray(overlay), axis=2).max() > 100  # colour on a gray picture
 
 
+@pytest.mark.parametrize("options", ["", "--out results.csv", "--form form/form.toml"])
+def test_seen_saves_what_the_recogniser_got_for_each_page(cli, exam, fill, options):
+    exam.save(Path("form"))
+    fill(exam, q1="7").save("stack.tif", save_all=True, append_images=[fill(exam, id="00472356", q1="4", q2="35")])
+    assert cli("read", "stack.tif", "--overlay", "checked", "--seen", *options.split()).returncode == 0
+    names = [f"stack.tif{page}.{kind}.png" for page in ("", ".page2") for kind in ("overlay", "seen")]
+    assert sorted(path.name for path in Path("checked").iterdir()) == sorted(names)
+    first, second = (np.asarray(Image.open(Path("checked", name))).max(2) < 40 for name in names[1::2])
+    assert 0 < first.sum() < second.sum()  # ink is black
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ("empty", "no pictures"),
+        ("scans --seen", "goes with --overlay"),
         ("scans --pattern d{8}", "pattern"),
         ("scans --model empty", "not a finished reader"),
         ("scans --overlay scans/a/x.png", "x.png"),
@@ -86,12 +98,17 @@ def test_an_overlay_that_cannot_be_written_costs_no_reading(cli, scans):
 
 
 def test_the_examples_read_as_the_readme_says():
-    readings = inkdigit.read_pages(*inkdigit.find_pictures(EXAMPLES / "*.*"))
+    readings = inkdigit.read_pages(*inkdigit.find_pictures(EXAMPLES / "[adn]*.*"))
     assert {Path(reading.file).name: reading.text for reading in readings} == {
         "amount.jpg": "1.250",
         "drawing.png": "7",
         "notebook.jpg": "20481 7.5\n13706 9\n58329 -3",
     }
+    (table,) = inkdigit.read(EXAMPLES / "table.jpg", tables=True).tables
+    assert [[cell.text for cell in row] for row in table.cells[1:3]] == [
+        ["", "42.5", "8", "3.50"],
+        ["", "37.0", "", "2.75"],
+    ]
 
 
 def test_predict_frames_own_pictures_as_mnist_does(cli, fast_run):

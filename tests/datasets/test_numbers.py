@@ -78,6 +78,19 @@ def test_a_forms_workbook_gives_its_fields_without_their_print(exam, fill, reade
     assert [(number.text, number.before) for number in numbers] == [("00471256",) * 2, ("7.5", "7.5"), ("8", "3")]
 
 
+def test_a_correction_with_a_sign_is_learned_without_the_apostrophe_that_keeps_it_text(pictures, reader):
+    inkdigit.read_stack(*pictures, out="results.csv")
+    corrected = Path("results.csv").read_bytes().replace(b",7.5,", b",'-3/4,").replace(b",42,", b",+42,")
+    Path("results.csv").write_bytes(corrected)
+    assert learned("results.csv", reader)[0] == [("-3/4", "7.5"), ("+42", "42")]
+
+
+def test_a_workbook_of_tables_is_refused(reader):
+    inkdigit.read_stack(Path(__file__).parents[2] / "examples/table.jpg", tables=True, out="tables.xlsx")
+    with pytest.raises(inkdigit.InkdigitError, match=r"tables\.xlsx .* path and text"):
+        load_numbers(Path("tables.xlsx"), reader)
+
+
 def test_the_reader_learns_a_users_convention_and_reports_before_and_after(cli):
     rng = random.Random(0)
     texts = ["".join(rng.choices("3579", k=2)) + "7" for _ in range(100)]

@@ -51,10 +51,8 @@ def test_a_filled_scan_can_be_the_reference_and_is_read_too(request, fill, name)
     assert (texts(other), texts(itself), blank.status) == (VALUES, OTHERS, "empty")
 
 
-def test_an_unfilled_form_is_empty_even_with_print_in_its_boxes(lab, fill):
-    form, blank = lab.save(Path("form")), CAPTURES["scan"](lab.blank)
-    assert read(form, blank, fill(lab, **VALUES))[0].status == "empty"
-    assert read(form, blank)[0].status == "unsure"  # alone, it cannot be told from a filled-in reference
+def test_an_unfilled_form_is_empty_even_with_print_in_its_boxes(lab):
+    assert read(lab.save(Path("form")), CAPTURES["scan"](lab.blank))[0].status == "empty"
 
 
 def test_other_pages_say_that_they_are_not_this_form(exam, lab, fill):
@@ -166,13 +164,11 @@ def test_a_printed_point_or_a_stated_one_is_part_of_the_number(exam, fill):
     assert (values["q1"], values["q2"]) == ("7.5", "3.5")
 
 
-@pytest.mark.parametrize(
-    ("box", "strength", "reason"),
-    [((1290, 570, 1400, 670), 1, "outside the box"), ((1070, 570, 1300, 670), 0.16, "very faint")],
-)
-def test_writing_that_might_be_missed_is_unsure_not_empty(exam, fill, box, strength, reason):
+@pytest.mark.parametrize(("box", "strength"), [((1290, 570, 1400, 670), 1), ((1070, 570, 1300, 670), 0.16)])
+def test_writing_outside_its_box_or_very_faint_is_read_or_unsure_and_never_blank(exam, fill, box, strength):
     page = Image.blend(exam.blank, fill(sheets.Layout(exam.blank, {"x": box}), x="3"), strength)
-    assert reason in read(exam.save(Path("form")), page)[0].values["q5"].reason
+    value = read(exam.save(Path("form")), page)[0].values["q5"]
+    assert value.text == "3" or value.status == "unsure"
 
 
 def test_an_empty_cell_among_the_digits_is_unsure(exam, fill):

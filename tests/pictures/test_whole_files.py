@@ -190,3 +190,22 @@ def test_a_phones_200_megapixel_jpeg_is_read():
     larger = content.replace(struct.pack(">HH", 12240, 16320), struct.pack(">HH", 20000, 20000), 1)
     assert "limit of 260 megapixels" in inkdigit.read(larger).message
     assert limit == Image.MAX_IMAGE_PIXELS
+
+
+@pytest.mark.parametrize("format", ["PDF", "TIFF"])
+def test_a_long_file_is_not_opened_for_each_page_and_is_closed_at_its_end(monkeypatch, format):
+    first, *rest = (Image.new("L", (16, 16), shade) for shade in range(250))
+    first.save("long", format, save_all=True, append_images=rest)
+    pages, opened, open_path = pages_of("long"), [], Path.open
+    monkeypatch.setattr(Path, "open", lambda *given: opened.append(open_path(*given)) or opened[-1])
+    assert [page.load().pixels.mean() for page in pages] == pytest.approx(range(250), abs=0.5)
+    assert [file.closed for file in opened] == [True] * 50
+
+
+def test_a_damaged_page_of_a_long_file_costs_no_other():
+    def without_a_picture(document, page):
+        del document.pages[7].Resources.XObject["/image"]
+
+    page = Image.new("L", (16, 16), 255)
+    content = changed(without_a_picture, encoded(page, "PDF", save_all=True, append_images=[page] * 149))
+    assert [index for index, outcome in enumerate(outcomes(content)) if outcome] == [7]

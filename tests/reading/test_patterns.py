@@ -10,7 +10,7 @@ from inkdigit.reading.patterns import Pattern
 
 REPEATS = st.sampled_from(["", "", "?", "*", "+", "{2}", "{0,2}", "{1,}"])
 PATTERNS = st.recursive(
-    st.sampled_from([r"\d", "1", "[0-1]", "[.,]", r"\.", "-"]),
+    st.sampled_from([r"\d", "1", "[0-1]", "[.,]", r"\.", "-", r"\+", "/", "[:½]"]),
     lambda inner: st.one_of(
         st.builds("{}{}".format, inner, inner),
         st.builds("({}|{})".format, inner, inner),
@@ -20,7 +20,7 @@ PATTERNS = st.recursive(
 )
 
 
-@given(PATTERNS, st.lists(st.text("012.,-", max_size=4), max_size=20), st.data())
+@given(PATTERNS, st.lists(st.text("012.,-+/:½", max_size=4), max_size=20), st.data())
 def test_a_pattern_matches_what_pythons_does(source, texts, data):
     source += r"\d"
     pattern = Pattern(source)
@@ -28,7 +28,7 @@ def test_a_pattern_matches_what_pythons_does(source, texts, data):
         assert pattern.fits(text) == bool(re.fullmatch(source, text))
 
 
-@given(st.text(r"\d019.,-[](){}|?*+^$:", max_size=14))
+@given(st.text(r"\d019.,-[](){}|?*+^$:/½", max_size=14))
 def test_any_text_is_a_pattern_or_a_message(source):
     with suppress(InkdigitError):
         assert not Pattern(source).fits("x")
@@ -39,6 +39,7 @@ def test_any_text_is_a_pattern_or_a_message(source):
     [
         ("d{8}", "single quotes"),
         (r"\d.\d", "for a point"),
+        (r"+\d", "for a plus"),
         (r"(\d", "never closed"),
         (r"\d)", "has no"),
         (r"\w+", "does not start with"),

@@ -20,6 +20,21 @@ def test_text_is_kept_as_written(text):
     assert read(written(text)).text == text
 
 
+@pytest.mark.parametrize(
+    ("text", "pattern"),
+    [("+4", r"\+?\d"), ("37/40", r"\d+/\d+"), ("3/4/25", r"(\d+/){2}\d\d"), ("8:30", r"\d:\d\d"), ("7½", r"\d½?")],
+)
+def test_signs_and_fractions_come_back_as_written_and_patterns_take_them(text, pattern):
+    (number,) = read(written(text), pattern=pattern).numbers
+    assert (read(written(text)).text, number.text) == (text, text)
+    assert number.reason != "does not fit the pattern"
+
+
+def test_a_mirrored_number_is_right_or_unsure():
+    reading = read(ImageOps.mirror(written("4725")))
+    assert reading.text == "4725" or reading.status == "unsure"
+
+
 @pytest.mark.parametrize(("gap", "text"), [(-3, "3652"), (60, "3652"), (160, "3 6 5 2")])
 def test_even_digits_are_one_number_unless_well_apart(gap, text):
     assert read(written("3652", gap=gap)).text == text
@@ -95,7 +110,7 @@ def test_ruling_boxes_and_a_desk_are_not_digits():
         draw.line([(20, y), (page.width - 20, y)], 0, 3)
     for x in np.linspace(20, page.width - 20, 4):
         draw.line([(x, 30), (x, 270)], 0, 3)
-    assert read(ImageOps.expand(page, 250, 40)).text.replace(" ", "") == "258\n369"
+    assert read(ImageOps.expand(page, 250, 40)).text == "2 5 8\n3 6 9"
 
 
 @pytest.mark.parametrize(
@@ -104,12 +119,14 @@ def test_ruling_boxes_and_a_desk_are_not_digits():
         ("2027", "2027"),
         ("Total 148.50", "148.50"),
         ("Room No. 42 left", "42"),
-        ("12/03/2024", "12 03 2024"),
+        ("12/03/2024", "12/03/2024"),
         ("1.5 2.5 3.5", "1.5 2.5 3.5"),
         ("10, 20, 30", "10 20 30"),
         ("$45.00", "45.00"),
         ("Name - 42", "42"),
         ("10 -3", "10 -3"),
+        ("80 95 100", "80 95 100"),
+        ("-$45.00", "-45.00"),
         ("(45%)", "45"),
     ],
 )
@@ -229,9 +246,9 @@ def test_one_reader_serves_many_threads():
 
 @pytest.mark.parametrize("turn", [0, 180])
 def test_a_form_read_without_its_description_gives_whole_numbers_and_none_from_its_words(exam, fill, turn):
-    page = fill(exam, id="39508824", q1="1", q2="7.5", q4="10").rotate(turn)
+    page = fill(exam, id="39508824", q1="1", q2="7.5", q3="10").rotate(turn)
     rows = inkdigit.read(page).text.splitlines()
-    assert rows[:6] == ["101", "39508824", "1 2 3 4 5", "1 7.5 10", "5 90", "10 0.5"]
+    assert rows == ["101", "39508824", "1 2 3 4 5", "1 7.5 10", "5 90", "10 0.5", "7 1 12"]
 
 
 def test_a_printed_slash_is_no_1():
