@@ -74,6 +74,12 @@ def test_a_reader_keeps_what_it_was_taught(cli):
     assert cli("read", "number.png", "--model", "reader").stdout == "1341\n"
 
 
+def test_a_reader_still_gets_a_forms_fields_without_their_print(lab, fill):
+    page = fill(lab, q1="7", q2="4")  # each beside a printed /10
+    (sheet,) = inkdigit.read_stack(page, form=lab.save(Path("lab")), reader=inkdigit.Reader("reader")).sheets
+    assert [sheet.values[name].text for name in ("q1", "q2", "q3")] == ["1", "4", ""]
+
+
 def test_a_finder_decides_where_the_digits_are():
     page, own = written("4725\n3068"), inkdigit.Reader("finder")
     assert own.read(page).text == "4725\n3068"

@@ -8,7 +8,7 @@ import math
 import cv2
 import numpy as np
 
-from inkdigit.pictures.ink import Floats
+from inkdigit.pictures.ink import Floats, Mask
 from inkdigit.reading import contract
 from inkdigit.reading.contract import CELL, CELL_VALUES, CLASS_OF, CROP_HEIGHT, SPACE
 from inkdigit.reading.crops import HALF_STRENGTH
@@ -18,6 +18,8 @@ from inkdigit.reading.recognition import frames_of
 ALPHABET = "0123456789.,-?#/ "  # its / stood for any sign beside a number
 LINE_HEIGHT, GLYPH_SIZE = 32, 20
 NEVER = -30.0
+SMALLEST, OFF_SIZE = 0.1, 0.3  # in heights of the writing; and the log of a ratio to that
+PRINT, PRINT_SLACK = 0.2, 5  # the ink in a reference that counts; and the pixels across which it may lie
 REACH = 0.75  # in heights: how far to each side a glyph joins its neighbours
 
 
@@ -30,10 +32,13 @@ def recognizer(taught: Network, shipped: Network) -> Network:
         said = frames[:, contract.LOGITS].argmax(1)
         sides = frames[(said > 0) & (said <= len(contract.NUMERALS)), contract.SIDES]
         # It knows only writing that fills its strip, so the shipped network must first have found that.
-        if not len(sides) or abs(math.log(max(sides[:, 3].max() - sides[:, 1].min(), 0.1))) > 0.3:
+        if not len(sides) or abs(math.log(max(sides[:, 3].max() - sides[:, 1].min(), SMALLEST))) > OFF_SIZE:
             return outputs
-        ink, mask = channels[[contract.INK, contract.MASK], (CROP_HEIGHT - LINE_HEIGHT) // 2 :][:, :LINE_HEIGHT]
-        is_near = cv2.dilate((mask > 0).any(0).astype(np.uint8)[None], np.ones((1, LINE_HEIGHT // 2), np.uint8))
+        ink = channels[contract.INK] * ~_print_in(channels, frames)
+        is_near = cv2.dilate(
+            (channels[contract.MASK] > 0).any(0).astype(np.uint8)[None], np.ones((1, LINE_HEIGHT // 2), np.uint8)
+        )
+        ink = ink[(CROP_HEIGHT - LINE_HEIGHT) // 2 :][:LINE_HEIGHT]
         linear = ink * HALF_STRENGTH / (1 + HALF_STRENGTH - ink) * is_near
         logits = taught(linear[None].astype(np.float32))[:, 0].T.reshape(len(frames), -1)
         frames[:, contract.LOGITS] = NEVER
@@ -42,6 +47,21 @@ def recognizer(taught: Network, shipped: Network) -> Network:
         return frames.reshape(-1, len(outputs)).T[:, None]
 
     return converted
+
+
+def _print_in(channels: Floats, frames: Floats) -> Mask:
+    """Release 0.3.0 erased a form's print first. That is the reference's ink, except where the number stands."""
+    is_print = cv2.dilate(
+        (channels[contract.REFERENCE] > PRINT).astype(np.uint8), np.ones((PRINT_SLACK,) * 2, np.uint8)
+    )
+    said = frames[:, contract.LOGITS].argmax(1)
+    for frame in np.flatnonzero((said > 0) & (said <= len(contract.NUMERALS + contract.MARKS))).tolist():
+        middle = (frame + 0.5) * contract.FRAME_WIDTH, CROP_HEIGHT / 2
+        left, top, right, bottom = (
+            np.maximum(frames[frame, contract.SIDES] * contract.WRITING_HEIGHT + middle * 2, 0).round().astype(int)
+        )
+        is_print[top:bottom, left:right] = 0
+    return np.asarray(is_print, bool)
 
 
 def detector(taught: Network, shipped: Network) -> Network:
