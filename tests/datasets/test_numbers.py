@@ -1,9 +1,12 @@
 import datetime
+import json
 import random
 from pathlib import Path
 
+import numpy as np
 import openpyxl
 import pytest
+from PIL import Image
 
 import inkdigit
 from inkdigit.datasets.numbers import load_numbers
@@ -117,6 +120,29 @@ def test_the_reader_learns_a_users_convention_and_reports_before_and_after(cli):
     assert record.test_accuracy_before == 0
     assert record.test_accuracy > 0.5
     assert "0.0% exact before" in result.stdout
+
+
+def test_a_checked_table_of_forms_teaches_a_reader_that_reads_forms(cli, exam, fill):
+    marks = {"q1": "7.5", "q2": "3", "q3": "8", "q4": "4", "q5": "6"}
+    for seed, student in enumerate(("00472356", "39508824")):
+        fill(exam, seed, id=student, **marks).save(f"{seed}.png")
+    command = "read", "0.png", "1.png", "--form", exam.save(Path("form"))
+    cli(*command, "--out", "marks.xlsx")
+    edit("marks.xlsx", checked={0: "x", 1: "x"})
+    settings = "--set", "steps=2", "--set", "batch=4", "--set", "rate=0.00001"
+    assert (
+        "Learning 10 numbers" in cli("train", "reader", "--from", "builtin", "--data", "marks.xlsx", *settings).stderr
+    )
+    first = json.loads(cli(*command, "--model", "runs/reader", "--format", "jsonl").stdout.splitlines()[0])
+    assert {name: first["fields"][name]["text"] for name in marks} == marks
+
+
+def test_no_label_is_learned_from_the_wrong_one_of_two_sheets_on_a_scan(exam, fill, reader):
+    Image.fromarray(np.vstack([fill(exam, q1="7"), fill(exam, q1="4")])).save("scan.png")
+    inkdigit.read_stack("scan.png", form=exam.save(Path("form")), out="marks.xlsx")
+    edit("marks.xlsx", checked={0: "x", 1: "x"})
+    numbers, notes = learned("marks.xlsx", reader)
+    assert (numbers, "2 left out as values whose place is not certain" in notes) == ([], True)
 
 
 def drop(path, *headings):
