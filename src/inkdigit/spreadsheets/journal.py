@@ -41,28 +41,31 @@ class Journal:
                 self._places[entry.get("key")] = self._kept
                 self._kept += len(line)
 
-    def has(self, page: PageSource) -> bool:
-        """Unless its file has changed since."""
-        return bool(key := _key(page)) and key in self._places
+    def find(self, page: PageSource) -> int | None:
+        """Where the page's entry starts, unless its file has changed since."""
+        return self._places.get(key) if (key := _key(page)) else None
 
-    def recall(self, page: PageSource) -> list[Sheet]:
-        self._file.seek(self._places[_key(page) or ""])
+    def recall(self, page: PageSource, start: int) -> list[Sheet]:
+        self._file.seek(start)
         entry = json.loads(self._file.readline())
         place = {"file": page.file, "page": page.number, "checksum": page.checksum}
         # In format 1, the entry is its one sheet's values.
         return [Sheet.from_record(each | place) for each in entry.get("sheets") or [{"values": entry["values"]}]]
 
-    def record(self, page: PageSource, sheets: list[Sheet]) -> None:
-        """A page that failed is left out, so that it is tried again."""
-        if (key := _key(page)) and not sheets[0].message:
-            self._append({"key": key, "sheets": [sheet.to_record() for sheet in sheets]})
+    def record(self, page: PageSource, sheets: list[Sheet]) -> int | None:
+        """Returns where its entry starts. A page that failed is left out, so that it is tried again."""
+        if not (key := _key(page)) or sheets[0].message:
+            return None
+        self._file.truncate(self._kept)  # only now, so that a command which reads no page costs no earlier work
+        if not self._kept:
+            self._append(self._head)
+        return self._append({"key": key, "sheets": [sheet.to_record() for sheet in sheets]})
 
-    def _append(self, entry: dict[str, Any]) -> None:
-        """Earlier work is cut off only now, so that a command which reads no page costs none."""
-        self._file.truncate(self._kept)
-        for each in (entry,) if self._kept else (self._head, entry):
-            self._kept += self._file.write(json.dumps(each).encode() + b"\n")
+    def _append(self, entry: dict[str, Any]) -> int:
+        start = self._kept
+        self._kept += self._file.write(json.dumps(entry).encode() + b"\n")
         self._file.flush()
+        return start
 
 
 @contextmanager

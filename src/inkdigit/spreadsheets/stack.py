@@ -1,11 +1,13 @@
 """`read_stack`: from many pages to one table."""
 
+import ctypes
 import io
 import json
 import os
 from collections.abc import Callable, Container, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -17,14 +19,14 @@ from inkdigit.forms.checking import checked
 from inkdigit.forms.description import Form, load_form
 from inkdigit.forms.identities import missing
 from inkdigit.pictures.discovery import find_pictures
-from inkdigit.pictures.pages import in_order, pages_of
+from inkdigit.pictures.pages import PageSource, in_order, pages_of
 from inkdigit.pictures.sources import Source
 from inkdigit.reader import Reader
 from inkdigit.reading.sheets import Sheet
 from inkdigit.rows import csv_text
 from inkdigit.spreadsheets.columns import Columns, cell_rows, form_columns, listed_cells, number_columns
 from inkdigit.spreadsheets.crop_store import CropStore
-from inkdigit.spreadsheets.journal import open_journal
+from inkdigit.spreadsheets.journal import Journal, open_journal
 from inkdigit.spreadsheets.output import check_output, check_replaceable, holds_work
 from inkdigit.spreadsheets.page_reader import PageReader
 
@@ -145,17 +147,11 @@ def read_stack(
     with ExitStack() as closing:
         journal = closing.enter_context(open_journal(out, read_page.settings, afresh=not resume)) if out else None
         store = CropStore(closing.enter_context(TemporaryFile())) if out and out.suffix.lower() == ".xlsx" else None
-        is_known = [bool(journal and journal.has(page)) for page in pages]
-        fresh = in_order(read_page, (page for page, known in zip(pages, is_known, strict=True) if not known))
-        sheets: list[Sheet] = []
-        for page, known in zip(pages, is_known, strict=True):
-            read = journal.recall(page) if journal and known else next(fresh)
-            if journal and not known:
-                journal.record(page, read)
-            sheets += (_lightened(sheet, form.weighed if form else (), store) for sheet in read) if out else read
-            on_page(_as_one(read), len(pages))
+        starts = [journal.find(page) if journal else None for page in pages]
+        lighten = partial(_lightened, weighed=form.weighed if form else (), store=store) if out else lambda sheet: sheet
+        sheets = [*_read_all(pages, starts, read_page, journal, on_page, lighten)]
         sheets = checked(sheets, form) if form else sheets
-        stack = Stack(sheets, form, sum(is_known), tables)
+        stack = Stack(sheets, form, len(starts) - starts.count(None), tables)
         if has_earlier_work and len(stack.failed) == len(sheets):
             raise InkdigitError(
                 f"No page could be read, so {out} is left as it was. {sheets[0].name}: {sheets[0].message}"
@@ -165,6 +161,28 @@ def read_stack(
                 stack._write(file, out.suffix, store)
                 check_replaceable(out, overwrite)  # again: reading takes a while
     return replace(stack, sheets=[*map(_lightened, sheets)]) if store else stack
+
+
+def _read_all(
+    pages: Sequence[PageSource],
+    starts: Sequence[int | None],
+    read_page: PageReader,
+    journal: Journal | None,
+    on_page: Callable[[Sheet, int], None],
+    lighten: Callable[[Sheet], Sheet],
+) -> Iterator[Sheet]:
+    """What the journal holds stays out of memory until the last page is read, since reading needs the most."""
+    held: list[list[Sheet] | int] = []
+    fresh = in_order(read_page, (page for page, start in zip(pages, starts, strict=True) if start is None))
+    for page, start in zip(pages, starts, strict=True):
+        read = journal.recall(page, start) if journal and start else next(fresh)
+        held.append(start or (journal and journal.record(page, read)) or [*map(lighten, read)])
+        on_page(_as_one(read), len(pages))
+    next(fresh, None)  # which ends its threads
+    with suppress(AttributeError, TypeError):  # only glibc has this, and keeps what those threads have freed
+        ctypes.CDLL(None).malloc_trim(0)
+    for page, each in zip(pages, held, strict=True):
+        yield from each if isinstance(each, list) else map(lighten, journal.recall(page, each)) if journal else ()
 
 
 def _as_one(sheets: list[Sheet]) -> Sheet:

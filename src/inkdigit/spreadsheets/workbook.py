@@ -30,7 +30,7 @@ TABLE_NUMBER = re.compile(rf"(?=.{{1,{MOST_DIGITS}}}$)([-+]?)([0-9]*)(?:[.,]([0-
 AMBIGUOUS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}|-[0.,]+")  # thousands or decimals; and a zero with a sign
 FILLS = {"unsure": "#FFE699", "error": "#F8CBAD", "checked": "#E2EFDA"}
 SHOWN_HEIGHT, SHOWN_WIDTH, PADDING = 44, 320, 2  # of a crop, in pixels
-CELL_HEIGHT, NARROWEST_CELL = 32, 48  # of a table, in pixels
+NARROWEST_CELL = 48  # of a table, in pixels
 CHARACTER_WIDTH = 7
 WITH_ITS_CELL = 1  # so that a picture follows its row when rows are sorted or filtered
 
@@ -159,20 +159,21 @@ def _add_table(page: _Page, table: Table) -> None:
     """Words stand in their cells as crops. The crops of numbers stand to the right, in the same places."""
     sizes = np.array([[(x.box.right - x.box.left, x.box.bottom - x.box.top) for x in row] for row in table.cells])
     shapes = np.median(sizes[..., 0], axis=0) / np.median(sizes[..., 1])
-    widths = np.clip(shapes * CELL_HEIGHT, NARROWEST_CELL, SHOWN_WIDTH).astype(int).tolist()
+    widths = np.clip(shapes * SHOWN_HEIGHT, NARROWEST_CELL, SHOWN_WIDTH).astype(int).tolist()
     beside = len(widths) + 1
+    widths += [0] * beside
     for y, row in enumerate(table.cells):
-        page.sheet.set_row_pixels(y, CELL_HEIGHT + 2 * PADDING)
+        page.sheet.set_row_pixels(y, SHOWN_HEIGHT + 2 * PADDING)
         for x, cell in enumerate(row):
             content, style = _typed(cell.shown)
             page.put(y, x, content, cell.status, num_format=style, align="right", border=1, border_color="#D0D0D0")
             page.put(y, beside + x, None, cell.status)
             widths[x] = max(widths[x], CHARACTER_WIDTH * (len(cell.shown) + 2))
             if cell.crop:
-                page.show(y, x + beside * bool(cell.status != "empty" or cell.shown), cell.crop, widths[x], CELL_HEIGHT)
-    for x, width in enumerate(widths):
-        for column in (x, beside + x):
-            page.sheet.set_column_pixels(column, column, width + 2 * PADDING)
+                place = x + beside * bool(cell.status != "empty" or cell.shown)
+                widths[place] = max(widths[place], page.show(y, place, cell.crop, SHOWN_WIDTH, SHOWN_HEIGHT))
+    for column, width in enumerate(widths):
+        page.sheet.set_column_pixels(column, column, width + 4 * PADDING)
 
 
 def _typed(text: str) -> tuple[str | float, str]:
