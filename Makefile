@@ -6,9 +6,10 @@ INSTALLED := $(VENV)/installed
 PEERS := build/peers/$(notdir $(BIN))
 LOWEST := build/lowest/$(notdir $(BIN))
 
+NODE := build/node
 WEIGHTS ?= build/weights
 
-.PHONY: demo test weights test-lowest bench
+.PHONY: demo test test-page weights test-lowest bench
 
 demo: $(INSTALLED)
 	$(BIN)/inkdigit read examples/amount.jpg examples/drawing.png examples/notebook.jpg
@@ -17,12 +18,26 @@ demo: $(INSTALLED)
 	$(BIN)/inkdigit predict build/demo
 	$(BIN)/inkdigit predict build/demo examples/drawing.png
 
-test: $(INSTALLED)
+test: $(INSTALLED) test-page
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 	$(BIN)/pytest
+
+# Lints the page's JavaScript and checks its types. Users need none of this: the page is served as it is written.
+test-page:
+ifeq ($(shell npm --version),)
+	@echo "There is no npm on PATH, so the page's JavaScript is not checked. Install Node.js."
+else
+	$(MAKE) $(NODE)/installed
+	$(NODE)/node_modules/.bin/biome ci --error-on-warnings
+	$(NODE)/node_modules/.bin/tsc
+endif
+
+$(NODE)/installed: Makefile
+	npm install --prefix $(NODE) --no-audit --no-fund --save-exact @biomejs/biome@2.6.12 typescript@7.1.2
+	touch $@
 
 # The tests, on the lowest release that pyproject.toml allows of each dependency. PyTorch stays as constraints.txt has it:
 # its lowest release is a CUDA build of several GB. The test tools have no bounds, so they come last and at their newest.

@@ -21,6 +21,7 @@ from writing import encoded, written
 
 PICTURE = encoded(written("7.5"))
 DATA_URL = f"data:image/png;base64,{base64.b64encode(PICTURE).decode()}"
+PAGE_ROUTES = ("read", "boxes", "verdict", "results.csv", "open-results", "reference", "headings", "form", "open-form")
 
 
 @pytest.fixture(scope="module")
@@ -118,13 +119,13 @@ def test_bad_input_gets_a_4xx_with_the_cause(client, options, status, cause):
 
 @settings(max_examples=60)
 @given(
-    st.sampled_from(["read", "classify", "review", "table.csv"]),
+    st.sampled_from(["v1/read", "v1/classify", *(f"page/{route}" for route in PAGE_ROUTES)]),
     st.sampled_from([b"", b"{", b'{"sheets":', b"data:", b"--x\r\n", b"%PDF-", PICTURE[:40]]),
     st.binary(max_size=30),
     st.sampled_from(["application/json", "multipart/form-data; boundary=x"]),
 )
 def test_no_body_gets_a_500(client, route, start, rest, kind):
-    assert client.post(f"/v1/{route}", content=start + rest, headers={"Content-Type": kind}).status_code < 500
+    assert client.post(f"/{route}", content=start + rest, headers={"Content-Type": kind}).status_code < 500
 
 
 def test_a_named_origin_is_let_in(client):
@@ -178,3 +179,34 @@ def test_it_starts_without_pytorch_and_names_a_port_in_use(server):
         timeout=60,
     )
     assert result.stderr.startswith("Error: Cannot listen on 127.0.0.1")
+
+
+def sent(**changes):
+    value = {"text": "7", "status": "ok", "confidence": 0.9, "reason": None, "box": [0, 0, 9, 9]}
+    sheet = {"file": "a.png", "page": 1, "values": {"1": value | changes.pop("value", {})}} | changes.pop("sheet", {})
+    return {"kind": "numbers", "pages": [{"key": "a/1", "file": "a.png", "page": 1, "sheets": [sheet]}]} | changes
+
+
+@pytest.mark.parametrize(
+    ("job", "status", "cause"),
+    [
+        (sent(value={"confidence": 7}), 422, "confidence"),
+        (sent(value={"crop": base64.b64encode(PICTURE).decode()}), 422, "crop"),
+        (sent(kind="tables", sheet={"grids": [[[0, 0, 9, 9], 10**9, 10**9]]}), 422, "cells"),
+        (sent(kind="form"), 422, "form"),
+        (sent(kind="form", ticket="unknown"), 409, "Send it again"),
+        (sent(pages=[]), 422, "nothing to download"),
+    ],
+)
+def test_a_damaged_job_is_refused_with_the_cause(client, job, status, cause):
+    response = client.post("/page/results.xlsx", json=job)
+    assert (response.status_code, cause in response.json()["detail"]) == (status, True)
+
+
+def test_a_form_cannot_name_a_file_on_the_server(client, form):
+    listed = str(form.with_name("class.csv").resolve())
+    page = {"reference": "a.png", "fields": [{"name": "id", "box": [0, 0, 20, 20], "allowed": listed}]}
+    response = client.post(
+        "/page/form", files={"file": ("a.png", PICTURE)}, data={"asked": json.dumps({"pages": [page]})}
+    )
+    assert (response.status_code, f"{listed} is missing" in response.json()["detail"]) == (422, True)

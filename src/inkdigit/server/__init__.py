@@ -1,1 +1,1 @@
-"""The HTTP API and the drawing page."""
+"""The HTTP API and the page."""

@@ -1,18 +1,18 @@
-"""The routes."""
+"""The public routes, and the page's files."""
 
 import base64
 import json
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
-from fastapi.responses import Response, StreamingResponse
+from fastapi.responses import Response
 from PIL import Image
 from starlette.requests import ClientDisconnect
 
@@ -26,22 +26,15 @@ from inkdigit.reader import Reader, rule_of
 from inkdigit.reading.results import Reading
 from inkdigit.server.guard import Guard
 from inkdigit.server.lanes import Lanes
-from inkdigit.server.review import Review, marked_form, review_line, reviewed_table
+from inkdigit.server.page_routes import page_routes
 from inkdigit.server.uploads import unpack
-from inkdigit.spreadsheets.page_reader import PageReader
 from inkdigit.version import __version__
 
 PAGE = Path(__file__).with_name("page")
 # Stated here because Windows may have .js registered as plain text.
-MEDIA_TYPES = {
-    ".html": "text/html",
-    ".css": "text/css",
-    ".js": "text/javascript",
-    ".csv": "text/csv",
-    ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-}
+MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 PAGE_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
+    "Content-Security-Policy": "default-src 'self'; img-src data: blob:; frame-ancestors 'none'",
     "Cache-Control": "no-cache",
 }
 BINARY = {"type": "string", "format": "binary"}
@@ -105,29 +98,12 @@ def create_app(
             "results": await lanes.run(lambda: [_classify(each, content) for each in classifiers], is_small(content))
         }
 
-    @app.post("/v1/review", openapi_extra=PICTURE_BODY)
-    async def review(request: Request) -> StreamingResponse:
-        """For the page: a line of JSON for each page as it is read. The parts `reference` and `form` make it a form."""
-        parcel = await unpack(request)
-        reference = next((upload for upload in parcel.uploads if upload.field == "reference"), None)
-        pages = await lanes.pages([upload for upload in parcel.uploads if upload is not reference])
-        form = await lanes.run(partial(marked_form, reference, parcel.texts.get("form", ""))) if reference else None
-        page_reader = await lanes.run(partial(PageReader, reader.pipeline, form))
-        lines: AsyncIterator[bytes] = lanes.each(partial(review_line, page_reader), pages)
-        return StreamingResponse(lines, media_type="application/x-ndjson")
-
-    @app.post("/v1/table.{kind}")
-    async def table(kind: Literal["csv", "xlsx"], review: Review) -> Response:
-        """For the page: the corrected table, as `inkdigit read --out` writes it."""
-        return Response(
-            await lanes.run(partial(reviewed_table, review, f".{kind}")), media_type=MEDIA_TYPES[f".{kind}"]
-        )
-
     @app.get("/health")
     async def health() -> dict[str, str | list[str]]:
         return {"status": "ok", "version": __version__, "classifiers": [Path(each.name).name for each in classifiers]}
 
-    for path in PAGE.iterdir():
+    app.include_router(page_routes(reader.pipeline, lanes))
+    for path in (path for path in PAGE.iterdir() if path.suffix in MEDIA_TYPES):
         app.add_route(
             "/" if path.name == "index.html" else f"/{path.name}", partial(_page_file, path), include_in_schema=False
         )

@@ -1,107 +1,197 @@
-// Marking a form's fields on one sheet.
+// What a form's entries mean, and how a job takes a copy of one.
+//
+//   name, description, edition (new with each change), attachment/NAME (its references and lists)
 
-import { boxOver, byId, download, jpeg, make, pageName, pointIn, reporting } from "./common.js";
-import { readAgain } from "./review.js";
-import { saveForms, work } from "./store.js";
+import { blobOf } from "./dom.js";
+import { newId } from "./ids.js";
+import { partsOf } from "./job.js";
+import { ask, Refusal, upload } from "./server.js";
+import { createWork, openWork } from "./work.js";
 
-const SMALLEST_BOX = 8;
-const INPUTS = ["name", "pattern", "lowest", "highest", "box", "allowed", "decimals"];
+/**
+ * @typedef {import("./work.js").Work} Work
+ * @typedef {import("./job.js").Job} Job
+ * @typedef {[name: string, content: Blob]} Attachment
+ */
 
-const candidates = () => work.sheets.filter((sheet) => sheet.preview);
-const reference = () => candidates().find((sheet) => pageName(sheet) === work.draft.reference) ?? candidates()[0];
-const boxOf = (field) => field.box.split(/[\s,]+/).filter(Boolean).map(Number);
+/** @returns {[string, unknown][]} */
+const entriesOf = (/** @type {Attachment[]} */ files) =>
+  files.map(([name, content]) => [`attachment/${name}`, content]);
 
-function showBoxes(dragged) {
-  const sheet = reference();
-  const boxes = work.draft.fields.map((field) => boxOver(sheet, boxOf(field), "", field.name));
-  byId("sheet").querySelectorAll(".box").forEach((box) => box.remove());
-  byId("sheet").append(...boxes, ...(dragged ? [boxOver(sheet, dragged, "")] : []));
-  byId("read-form").disabled = byId("download-form").disabled = !boxes.length;
+const namesIn = (/** @type {Description} */ { pages }) =>
+  pages.flatMap((page) => [page.reference, ...page.fields.map((field) => field.allowed)]);
+
+export class Form {
+  constructor(/** @type {Work} */ work) {
+    this.work = work;
+  }
+
+  static create(/** @type {string} */ name, /** @type {Description} */ description, /** @type {Attachment[]} */ files) {
+    return new Form(
+      createWork("form", [...Object.entries({ name, description, edition: newId() }), ...entriesOf(files)]),
+    );
+  }
+
+  /** With no fields yet. */
+  static on(/** @type {Attachment} */ reference, /** @type {string} */ name) {
+    return Form.create(name, { sums: [], pages: [{ reference: reference[0], fields: [] }] }, [reference]);
+  }
+
+  /** From a ZIP, or a form.toml with its files. */
+  static async open(/** @type {File[]} */ chosen) {
+    const { description, files } = await ask(
+      "open-form",
+      chosen.map((file) => [file.name, file]),
+    );
+    const name = chosen.find((file) => /\.(zip|toml)$/i.test(file.name))?.name.replace(/\.\w+$/, "") ?? "form";
+    return Form.create(
+      name,
+      description,
+      Object.entries(files).map(([name, content]) => [name, blobOf(content)]),
+    );
+  }
+
+  /** The one that a job was read with. If that is not in this browser, the job's own copy becomes one. */
+  static async of(/** @type {Job} */ job) {
+    const copy = /** @type {NonNullable<Mode["form"]>} */ (job.mode.form);
+    const work = await openWork("form", copy.id);
+    if (work) return new Form(work);
+    const form = Form.create(copy.name, copy.description, job.work.under("attachment/"));
+    job.work.set([["mode", { ...job.mode, form: { ...copy, id: form.work.id, edition: form.edition } }]]);
+    return form;
+  }
+
+  /** @returns {Description} */
+  get description() {
+    return this.work.get("description");
+  }
+
+  /** @returns {string} */
+  get edition() {
+    return this.work.get("edition");
+  }
+
+  /** @returns {Attachment[]} */
+  get files() {
+    return this.work.under("attachment/");
+  }
+
+  /** @returns {Blob} */
+  file(/** @type {string} */ name) {
+    return this.work.get(`attachment/${name}`);
+  }
+
+  /**
+   * `edit` changes a copy of the description. Files that it no longer names are dropped.
+   * @param {string} label
+   * @param {(description: Description) => void} edit
+   * @param {{run?: string, files?: Attachment[]}} options
+   */
+  edit(label, edit, { run = "", files = [] } = {}) {
+    const copy = structuredClone(this.description);
+    edit(copy);
+    const description = JSON.parse(JSON.stringify(copy)); // without the keys that were set to undefined
+    const named = namesIn(description);
+    /** @type {[string, unknown][]} */
+    const dropped = this.files.filter(([name]) => !named.includes(name)).map(([x]) => [`attachment/${x}`, undefined]);
+    this.work.change(
+      label,
+      [...Object.entries({ description, edition: newId() }), ...dropped, ...entriesOf(files)],
+      run,
+    );
+  }
+
+  /** Rejects with what Python finds wrong. @returns {Promise<FormCheck>} */
+  check() {
+    return ask("form", this.files, this.description);
+  }
+
+  async zipped() {
+    return (await upload("form.zip", this.files, this.description)).blob();
+  }
+
+  /** The job is read again if anything that bears on reading has changed. Its corrections stay. */
+  async applyTo(/** @type {Job} */ job) {
+    const { description, edition, files } = this;
+    const { settings, fields: cells } = await this.check();
+    const columns = cells.flatMap((cell) => [cell.name, ...cell.brings]);
+    /** @type {Layout | undefined} */
+    const layout = job.work.get("layout");
+    const lost = layout?.columns.find((name) => !columns.includes(name));
+    if (lost) throw new Error(`This form is not the table's: it has no column ${lost}.`);
+    /** @type {[string, unknown][]} */
+    const old = job.work.under("attachment/").map(([name]) => [`attachment/${name}`, undefined]);
+    const mode = {
+      kind: "form",
+      settings,
+      form: { id: this.work.id, name: this.work.name, edition, description, cells },
+    };
+    const moved =
+      job.mode.form?.id === this.work.id && !layout ? movedCorrections(job, job.mode.form.cells, cells) : [];
+    job.work.change("reading with the form", [
+      ...old,
+      ...entriesOf(files),
+      ...moved,
+      ["mode", mode],
+      ["paused", undefined],
+    ]);
+  }
 }
 
-function editor(field) {
-  const card = byId("field").content.firstElementChild.cloneNode(true);
-  const { elements } = card;
-  for (const key of INPUTS) elements.namedItem(key).value = field[key] ?? "";
-  elements.unique.checked = field.unique;
-  card.oninput = ({ target }) => {
-    field[target.name] = target.type === "checkbox" ? target.checked : target.value;
-    saveForms();
-    showBoxes();
+/**
+ * A correction follows its box when that gets another name.
+ * @returns {[string, unknown][]}
+ */
+function movedCorrections(/** @type {Job} */ job, /** @type {Cell[]} */ before, /** @type {Cell[]} */ after) {
+  const place = (/** @type {Cell} */ cell) => `${cell.page} ${cell.box}`;
+  const isGone = (/** @type {Cell} */ cell) => !after.some(({ name }) => name === cell.name);
+  const isNew = (/** @type {Cell} */ cell) => !before.some(({ name }) => name === cell.name);
+  const successor = (/** @type {Cell} */ cell) => {
+    const rivals = after.filter((other) => place(other) === place(cell));
+    if (rivals.length) return (rivals.find(({ name }) => name === cell.name) ?? rivals[0]).name;
+    const [x, y] = [(cell.box[0] + cell.box[2]) / 2, (cell.box[1] + cell.box[3]) / 2];
+    const covers = (/** @type {Cell} */ { page, box }) =>
+      page === cell.page && box[0] < x && x < box[2] && box[1] < y && y < box[3];
+    return (isGone(cell) && after.find((other) => isNew(other) && covers(other))?.name) || cell.name;
   };
-  elements.namedItem("remove").onclick = () => {
-    work.draft.fields.splice(work.draft.fields.indexOf(field), 1);
-    saveForms();
-    showForm();
-    byId("add-field").focus();
-  };
-  return card;
+  const names = new Map(before.map((cell) => [cell.name, successor(cell)]));
+  /** @type {[string, unknown][][]} */
+  const [cleared, filled] = [[], []];
+  for (const [key, text] of job.work.under("correction/")) {
+    const { page, kind, copy, name } = partsOf(key);
+    if (kind !== "form" || (names.get(name) ?? name) === name) continue;
+    cleared.push([`correction/${key}`, undefined]);
+    filled.push([`correction/${page}/form/${copy}/${names.get(name)}`, text]);
+  }
+  return [...cleared, ...filled];
 }
 
-export function showForm() {
-  const sheet = reference();
-  byId("form-empty").hidden = Boolean(sheet);
-  byId("form-editor").hidden = !sheet;
-  if (!sheet) return;
-  byId("reference").replaceChildren(...candidates().map((each) => make("option", { selected: each === sheet }, pageName(each))));
-  byId("sheet").replaceChildren(make("img", { src: jpeg(sheet.preview), alt: "The sheet to mark" }));
-  byId("fields").replaceChildren(...work.draft.fields.map(editor));
-  showBoxes();
-}
+/** @type {WeakMap<object, Promise<FormCheck>>} */
+const checks = new WeakMap();
 
-function addField(box) {
-  work.draft.reference = pageName(reference());
-  work.draft.fields.push({ name: `field${work.draft.fields.length + 1}`, box: box.map(Math.round).join(", ") });
-  saveForms();
-  showForm();
-  const name = byId("fields").lastChild.elements.namedItem("name");
-  name.focus({ preventScroll: true });
-  name.select();
-}
-
-// With the keys and values of form.toml.
-function markedForm() {
-  const fields = work.draft.fields.map(({ name, pattern, lowest, highest, allowed = "", decimals, unique, ...field }) => ({
-    name: name.trim(),
-    box: boxOf(field),
-    pattern: pattern || undefined,
-    range: lowest || highest ? [Number(lowest || 0), Number(highest || 1e15)] : undefined,
-    allowed: allowed.trim() ? allowed.trim().split(/^[^\s;]*,[^\s;]*,[^\s;]*$/.test(allowed.trim()) ? "," : /,?\s+|;\s*/) : undefined,
-    decimals: decimals ? Number(decimals) : undefined,
-    unique: unique || undefined,
-  }));
-  return { file: reference().file, page: reference().page, size: [reference().width, reference().height], fields };
-}
-
-// JSON's texts, numbers and lists are TOML's too.
-function toml({ file, page, size, fields }) {
-  const lines = (table) => Object.entries(table).filter(([, x]) => x !== undefined).map(([key, x]) => `${key} = ${JSON.stringify(x)}\n`).join("");
-  const head = "# Keep this file beside its reference. Then: inkdigit read SHEETS --form form.toml --out results.xlsx\n";
-  return head + lines({ reference: file, page, size }) + fields.map((field) => `\n[[fields]]\n${lines(field)}`).join("");
-}
-
-export function startForm() {
-  const area = byId("sheet");
-  let start = null;
-  const place = (event) => pointIn(area, event, reference().width, reference().height);
-  const spanTo = ([x, y]) => [Math.min(start[0], x), Math.min(start[1], y), Math.max(start[0], x), Math.max(start[1], y)];
-  area.onpointerdown = (event) => {
-    area.setPointerCapture(event.pointerId);
-    start = event.isPrimary ? place(event) : null;
-  };
-  area.onpointermove = (event) => start && showBoxes(spanTo(place(event)));
-  area.onpointerup = area.onpointercancel = (event) => {
-    const box = start && event.type === "pointerup" && spanTo(place(event));
-    start = null;
-    if (box && Math.min(box[2] - box[0], box[3] - box[1]) >= SMALLEST_BOX) addField(box);
-    else showBoxes();
-  };
-  byId("reference").onchange = ({ target }) => {
-    work.draft.reference = pageName(candidates()[target.selectedIndex]);
-    saveForms();
-    showForm();
-  };
-  byId("add-field").onclick = () => addField([0.1, 0.1, 0.4, 0.15].map((share, side) => share * (side % 2 ? reference().height : reference().width)));
-  byId("read-form").onclick = reporting(() => readAgain(markedForm()));
-  byId("download-form").onclick = () => download("form.toml", new Blob([toml(markedForm())]));
+/**
+ * Calls `send` with the ticket under which the server holds the job's form. A new server is given the form again.
+ * @template T
+ * @param {Job} job
+ * @param {(ticket: string | null) => Promise<T>} send
+ * @returns {Promise<T>}
+ */
+export async function withTicket(job, send) {
+  const { form } = job.mode;
+  if (!form) return send(null);
+  const files = job.work.under("attachment/");
+  for (let tries = 1; ; tries++) {
+    const check = checks.get(form) ?? ask("form", files, form.description);
+    checks.set(form, check);
+    const { ticket } = await check.catch((error) => {
+      checks.delete(form);
+      throw error;
+    });
+    try {
+      return await send(ticket);
+    } catch (error) {
+      if (!(error instanceof Refusal && error.status === 409 && tries < 3)) throw error;
+      if (checks.get(form) === check) checks.delete(form);
+    }
+  }
 }

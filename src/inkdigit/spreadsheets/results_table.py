@@ -1,0 +1,194 @@
+"""Open a results table again, as `inkdigit read --out` wrote it and as a person has corrected it since."""
+
+import re
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from inkdigit.errors import InkdigitError, LimitError
+from inkdigit.forms.description import MAX_FIELDS
+from inkdigit.forms.documents import NOWHERE
+from inkdigit.reading.results import Box, Value
+from inkdigit.reading.rules import same_value
+from inkdigit.reading.sheets import Sheet
+from inkdigit.rows import Row, as_text, read_rows
+from inkdigit.spreadsheets.columns import AS_READ, CHECKSUM, FORM_COLUMNS, NUMBER_COLUMNS
+
+NEEDED = ("file", "page", "checked", "status", "reason", "as read")
+NOT_CHECKED = ("", "0", "-", "n", "no", "false", "nein", "falsch", "non", "faux")
+CROP = " [crop]"  # the end of a heading
+SCIENTIFIC = re.compile(r"-?[0-9]+([.,][0-9]+)?[eE][-+]?[0-9]+")
+MOST_COLUMNS = 2 * MAX_FIELDS + 100
+SAMPLE = 20  # rows
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A form's own `columns`. Those in `words` were brought from a list, or put in by a person."""
+
+    columns: list[str]
+    words: list[str]
+    form: str | None
+
+
+@dataclass(frozen=True)
+class Results:
+    """Without a `layout` it has a row for each number. `left_out` are the headings of columns that it cannot hold."""
+
+    sheets: list[Sheet]
+    layout: Layout | None
+    left_out: list[str]
+
+
+class _Line:
+    """A row, by its headings."""
+
+    def __init__(self, row: Row, headings: Sequence[str], crops: dict[tuple[int, str], bytes], path: Path) -> None:
+        self._number, self._crops, self.place = row.number, crops, f"{path}, row {row.number:,}"
+        self._texts = dict(zip(headings, row.texts, strict=False))
+        is_workbook = path.suffix.lower() == ".xlsx"
+        self._as_typed = {x for x, cell in zip(headings, row.cells, strict=False) if is_workbook and type(cell) is str}
+        self.originals: list[str] = AS_READ.findall(self["as read"])
+
+    def __getitem__(self, heading: str) -> str:
+        text = self._texts.get(heading, "")
+        return text[1:] if text.startswith("'") and as_text(text[1:]) == text else text
+
+    def sheet(self, values: dict[str, Value]) -> Sheet:
+        if not (self["file"] and self["page"].isdecimal() and 0 < int(self["page"][:9]) <= 10**6):
+            raise InkdigitError(f"{self.place} needs a file and a page. Put them back, or delete the row.")
+        message = (self["reason"] or "The page failed.") if self["status"] == "error" and not values else None
+        return Sheet(self["file"], int(self["page"]), values, message, self[CHECKSUM].partition(" ")[0] or None)
+
+    def value(self, heading: str, original: str, reason: str | None) -> Value:
+        """A form's table has no confidences, and nothing may settle what it gives as unsure."""
+        text, crop = self[heading], self._crops.get((self._number, heading), b"")
+        if heading not in self._as_typed and same_value(text) == same_value(original):
+            text = original  # a spreadsheet has respelled it
+        value = Value(original, "ok" if original else "empty", float(not reason), None, NOWHERE, crop).doubted(reason)
+        if heading not in self._as_typed and _is_mangled(text, original):
+            return value.doubted(f"the table has {text}: has a spreadsheet changed it?")
+        is_checked = self["checked"].lower() not in NOT_CHECKED and value.status != "empty"
+        return replace(value, reviewed=text) if is_checked or text != original else value
+
+
+def read_results(path: Path, most_values: int) -> Results:
+    rows = list(islice(read_rows(path), most_values + 2))
+    start = next((index for index, row in enumerate(rows) if set(NEEDED) <= set(row.texts)), None)
+    if start is None:
+        raise InkdigitError(
+            f"{path} is not a table of numbers or forms from inkdigit: it needs the columns {', '.join(NEEDED)}."
+        )
+    headings, rows = rows[start].texts, rows[start + 1 :]
+    crops: dict[tuple[int, str], bytes] = {}
+    if not (lines := [_Line(row, headings, crops, path) for row in rows]):
+        raise InkdigitError(f"{path} has no rows.")
+    if sum(len(line.originals) or 1 for line in lines) > most_values or len(headings) > MOST_COLUMNS:
+        raise LimitError(f"{path} has more than the limit of {most_values:,} values or {MOST_COLUMNS:,} columns.")
+    crops |= _crops(path, headings)
+    named = [heading for heading in headings if heading and not heading.endswith(CROP)]
+    if "form" not in headings and "value" in headings:
+        return Results(_number_sheets(lines), None, [x for x in named if x not in NUMBER_COLUMNS])
+    columns = [heading for heading in named if heading not in FORM_COLUMNS]
+    fields = _fields(columns, headings, lines, path)
+    layout = Layout(columns, [x for x in columns if x not in fields], lines[0]["form"] or None)
+    return Results([line.sheet(dict(_form_values(line, fields, layout))) for line in lines], layout, [])
+
+
+def _number_sheets(lines: Sequence[_Line]) -> list[Sheet]:
+    sheets: dict[tuple[str | None, int], Sheet] = {}
+    for line in lines:
+        sheet = line.sheet({})
+        sheet = sheets.setdefault((sheet.file, sheet.page), sheet)
+        if line.originals or line["value"]:
+            reason = (line["reason"] or "unsure") if line["status"] == "unsure" else None
+            value = line.value("value", "".join(line.originals[:1]), reason)
+            if re.fullmatch(r"[0-9]{1,6}( [0-9]{1,6}){3}", line["box"]):
+                value = replace(value, box=Box(*map(int, line["box"].split())))
+            if re.fullmatch(r"0?[.,][0-9]+|[01]([.,]0+)?", line["confidence"]):
+                value = replace(value, confidence=float(line["confidence"].replace(",", ".")))
+            sheet.values[str(len(sheet.values) + 1)] = value
+    return list(sheets.values())
+
+
+def _fields(columns: Sequence[str], headings: Sequence[str], lines: Sequence[_Line], path: Path) -> list[str]:
+    """The columns that `as read` speaks of, in its order. A CSV marks them in no way, so their cells must show it."""
+    read = [line for line in lines if line.originals]
+    count = len(read[0].originals) if read else len(columns)
+    if uneven := [line for line in read if len(line.originals) != count]:
+        raise InkdigitError(f"{uneven[0].place}: 'as read' has been changed. Put it back as it was.")
+    candidates = [x for x in columns if x + CROP in headings] or list(columns)
+    if len(candidates) < count or len(set(columns)) < len(columns):
+        raise InkdigitError(f"{path} has lost a column, or has one twice: 'as read' has {count} values.")
+    # Columns may have been moved, and any cell corrected. A tie goes to the order as it was written.
+    agreement = np.array(
+        [
+            [sum(_agreement(x[name], x.originals[place]) for x in read[:SAMPLE]) for name in candidates]
+            for place in range(count)
+        ]
+    ).reshape(count, len(candidates))
+    fields = [""] * count
+    for _ in range(count):
+        place, column = np.unravel_index(agreement.argmax(), agreement.shape)
+        fields[place] = candidates[column]
+        agreement[place] = agreement[:, column] = -SAMPLE - 1
+    return fields
+
+
+def _agreement(text: str, original: str) -> int:
+    return 1 if text == original else -1 if re.search(r"[^\W0-9½¼¾]", text) else 0
+
+
+def _form_values(line: _Line, fields: Sequence[str], layout: Layout) -> Iterator[tuple[str, Value]]:
+    if not line.originals and not any(line[name] for name in layout.columns):
+        return
+    originals, reasons = dict(zip(fields, line.originals, strict=False)), _reasons(line, fields)
+    for name in layout.columns:
+        yield name, line.value(name, originals.get(name, ""), "; ".join(reasons[name]) or None)
+
+
+def _reasons(line: _Line, fields: Sequence[str]) -> defaultdict[str, list[str]]:
+    """Those before the first field's name are of every field."""
+    reasons, owners = defaultdict[str, list[str]](list), fields
+    for part in line["reason"].split("; ") if line["status"] == "unsure" else ():
+        if name := max((name for name in fields if part.startswith(f"{name}: ")), key=len, default=None):
+            owners, part = [name], part.removeprefix(f"{name}: ")
+        for owner in owners:
+            reasons[owner].append(part or "unsure")
+    return reasons
+
+
+def _is_mangled(text: str, original: str) -> bool:
+    """As a spreadsheet drops leading zeros and the digits after the fifteenth."""
+    if text == original or not (text and original):
+        return False
+    is_rounded = len(text) == len(original) > 15 and text[:14] == original[:14] and not text[15:].strip("0")
+    return is_rounded or bool(SCIENTIFIC.fullmatch(text)) or same_value(text) == same_value(original.lstrip("0") or "0")
+
+
+def _crops(path: Path, headings: Sequence[str]) -> dict[tuple[int, str], bytes]:
+    """By the row's number and the value's heading."""
+    if path.suffix.lower() != ".xlsx":
+        return {}
+    import openpyxl
+
+    crops = {}
+    with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
+        try:
+            images = min(openpyxl.load_workbook(file).worksheets, key=lambda x: x.sheet_state != "visible")._images  # type: ignore[attr-defined]
+            for image in images:
+                corner = getattr(image.anchor, "_from", None)
+                if (
+                    corner
+                    and image.format == "jpeg"
+                    and (heading := "".join(headings[corner.col :][:1])).endswith(CROP)
+                ):
+                    crops[corner.row + 1, heading.removesuffix(CROP)] = image._data()
+        except Exception:  # ZIP, XML and Pillow each raise kinds of their own
+            raise InkdigitError(f"The pictures in {path} cannot be read. Save it again as .xlsx or CSV.") from None
+    return crops
