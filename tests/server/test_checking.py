@@ -23,11 +23,24 @@ PLAIN_HTTP = """for (const name of ["locks", "storage"]) delete Navigator.protot
 for (const name of ["subtle", "randomUUID"]) delete Crypto.prototype[name];"""
 
 
-def test_the_page_and_its_downloads_judge_corrections_alike(clerk, form, scans):
-    clerk.start(*scans, form=form)
-    inkdigit.read_stack(*scans, form=form, out="command.csv")
+def test_more_than_20_files_with_a_filled_reference_read_as_on_the_command_line(clerk, cover, fill):
+    form = cover.save(Path("form"), reference=fill(cover, id="00471256", q1="7", q2="3"))
+    form.write_text('sums = ["q2 = q1 + 1"]\n' + form.read_text())
+    names = [f"{number}.jpg" for number in range(22)]
+    for number, name in enumerate(names):
+        fill(cover, number, id=f"202433{number % 20:02}", q1=str(number % 9), q2=str(number % 7 + 1)).reduce(2).save(
+            name
+        )
+    clerk.start(*names, form=form)
+    stack = inkdigit.read_stack(*names, form=form, out="command.csv")
     command = Path("command.csv").read_text(encoding="utf-8").replace(str(form), "form.toml")
     assert clerk.save("Download CSV").read_text(encoding="utf-8") == command
+    expect(clerk.page.locator("#summary")).to_have_text(stack.summary)
+    assert not stack.failed
+
+
+def test_the_page_and_its_downloads_judge_corrections_alike(clerk, form, scans):
+    clerk.start(*scans, form=form)
     clerk.expect_state("q1 on two.png", "unsure", "outside 0 to 10")
 
     clerk.correct("q1 on two.png", "4")
@@ -200,6 +213,13 @@ def test_a_table_is_checked_as_a_grid_by_keyboard_and_fits_a_phone(visit):
     clerk.row(label).get_by_role("button", name="Confirm").tap()
     expect(clerk.value("table 1, row 4, column 1 on table.png")).to_be_focused()
 
+    clerk.page.get_by_text("Change the table's shape").click()
+    clerk.press("Add a column to the right")
+    expect(clerk.values).to_have_count(16)
+    clerk.press("Remove the row")
+    clerk.correct("table 1, row 3, column 2 on table.png", "99")
+    clerk.expect_texts("Date", "", "", "", "12", "", "35", "40", "13", "99", "27", "5")
+
     clerk.add("none.png")
     clerk.press("Show none.png")
     clerk.page.get_by_label("Rows").first.fill("1")
@@ -208,8 +228,10 @@ def test_a_table_is_checked_as_a_grid_by_keyboard_and_fits_a_phone(visit):
     expect(clerk.values.first).to_be_focused()
     keys.type("7\n8\n")
     typed, read = openpyxl.load_workbook(clerk.save("Download workbook")).worksheets[1::-1]
-    assert [row[:3] for row in read.values][::2] == [("Date", None, None), (13, 27, 5)]
+    assert [row[:4] for row in read.values][::2] == [("Date", None, None, None), (13, 99, 27, 5)]
     assert [row[:2] for row in typed.values] == [(7, 8)]
+    clerk.press("Remove the table")
+    expect(clerk.page.locator("#summary")).to_contain_text("1 table,")
 
 
 def test_a_job_of_6000_values_answers_each_key_within_50_ms(clerk, form, scans):

@@ -5,8 +5,10 @@ import json
 import shutil
 import socket
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 from marionette_driver import By, Wait
 from marionette_driver.keys import Keys
@@ -37,7 +39,9 @@ def firefox(tmp_path):
             driver.timeout.implicit = 30
             yield driver
         finally:
-            process.terminate()
+            for each in (*psutil.Process(process.pid).children(recursive=True), process):  # it may be a launcher
+                with suppress(psutil.NoSuchProcess):
+                    each.kill()
 
 
 def test_a_stack_goes_from_paper_to_a_table_in_firefox(firefox, server, form, scans):

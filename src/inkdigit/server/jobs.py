@@ -39,6 +39,13 @@ class Typed(Sent):
     columns: Annotated[int, Field(ge=1, le=MOST_TYPED_COLUMNS)] = 1
 
 
+class Grid(Sent):
+    """A table's rows and columns, each by its place as it was read. Any other number stands for a new one."""
+
+    rows: list[int]
+    columns: list[int]
+
+
 class Page(Sent):
     """`sheets` is None until it is read. `turn` is the quarters, clockwise, that set it upright."""
 
@@ -49,6 +56,7 @@ class Page(Sent):
     sheets: list[Sheet] | None = None
     typed: Typed | None = None
     added: dict[str, Value] = {}
+    grids: dict[int, Grid] = {}
 
     @property
     def values(self) -> list[Value]:

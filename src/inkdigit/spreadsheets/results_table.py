@@ -79,6 +79,7 @@ class _Line:
 
 def read_results(path: Path, most_values: int) -> Results:
     rows = list(islice(read_rows(path), most_values + 2))
+    is_cut = len(rows) > most_values + 1
     start = next((index for index, row in enumerate(rows) if set(NEEDED) <= set(row.texts)), None)
     if start is None:
         raise InkdigitError(
@@ -88,7 +89,7 @@ def read_results(path: Path, most_values: int) -> Results:
     crops: dict[tuple[int, str], bytes] = {}
     if not (lines := [_Line(row, headings, crops, path) for row in rows]):
         raise InkdigitError(f"{path} has no rows.")
-    if sum(len(line.originals) or 1 for line in lines) > most_values or len(headings) > MOST_COLUMNS:
+    if is_cut or sum(len(line.originals) or 1 for line in lines) > most_values or len(headings) > MOST_COLUMNS:
         raise LimitError(f"{path} has more than the limit of {most_values:,} values or {MOST_COLUMNS:,} columns.")
     crops |= _crops(path, headings)
     named = [heading for heading in headings if heading and not heading.endswith(CROP)]

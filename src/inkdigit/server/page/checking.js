@@ -1,9 +1,10 @@
 // Going through a job's values. Only a person moves the focus, and a key changes only the value that it is typed in.
 
-import { ARROWS, button, byId, reporting, revealIn, select, setChildren, setText } from "./dom.js";
+import { ARROWS, button, byId, find, reporting, revealIn, select, setChildren, setText } from "./dom.js";
 import { newId } from "./ids.js";
 import { addNumber, removeNumber, splitNumber } from "./numbers.js";
-import { ValueCell } from "./value-cell.js";
+import { reshape } from "./table-shape.js";
+import { showCrop, ValueCell } from "./value-cell.js";
 import { ValueGrid, ValueList } from "./value-layouts.js";
 
 export class Checking {
@@ -46,6 +47,13 @@ export class Checking {
       this.#draw();
       this.focus(this.current);
     };
+    for (const each of byId("table-shape").querySelectorAll("button")) {
+      each.onclick = () => {
+        const table = this.#verdict?.tables.find(({ cells }) => cells.flat().includes(this.current));
+        this.#hasBegun = true;
+        if (table) reshape(job, table, this.current, each.value);
+      };
+    }
     button("remove-number").onclick = () => {
       const { current } = this;
       this.focus(this.#layout.beside(current, [0, 1]) ?? this.#layout.beside(current, [0, -1]));
@@ -150,8 +158,10 @@ export class Checking {
     button("as-read").disabled = this.job.correctionOf(this.current) === undefined;
     button("next-to-check").disabled = !this.#verdict?.toCheck;
     button("split-number").hidden = button("remove-number").hidden = kind !== "numbers";
-    byId("cell-note").hidden = kind !== "tables";
+    byId("lens").hidden = byId("table-shape").hidden = kind !== "tables";
+    if (kind !== "tables") return;
     setText(byId("cell-note"), this.#cells.get(this.current)?.note ?? "");
+    showCrop(find("cell-crop", HTMLImageElement), this.job.valueAt(this.current)?.crop);
   }
 
   #cell(/** @type {string} */ key, /** @type {"li" | "td"} */ tag) {

@@ -80,12 +80,13 @@ export class FormView {
     Object.assign(find("back-to-job", HTMLAnchorElement), { hidden: !job, hash: `#job/${job?.work.id}` });
     form.work.listeners.add(this.#onChange);
     byId("form-picture").hidden = true;
-    setText(byId("form-verdict"), "");
     this.#onChange();
   }
 
   close() {
     this.#isClosed = true;
+    setText(byId("form-verdict"), "Checking the form…");
+    byId("form-verdict").className = "card";
     this.form.work.listeners.delete(this.#onChange);
     clearTimeout(this.#timer);
   }
@@ -143,7 +144,8 @@ export class FormView {
     while (names.includes(`field${number}`)) number++;
     this.#chosen = this.#shown.fields.length;
     this.form.edit("adding the field", ({ pages }) => pages[this.#page].fields.push({ name: `field${number}`, box }));
-    input("field-name").focus({ preventScroll: true });
+    // With a mouse, the picture stays put for the next box. On a phone, the name must come into view.
+    input("field-name").focus({ preventScroll: !matchMedia("(pointer: coarse)").matches });
     input("field-name").select();
   }
 

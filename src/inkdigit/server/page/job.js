@@ -4,6 +4,7 @@
 //   file/FILE, content/FILE, count/FILE (of its pages)
 //   picture/PAGE, preview/PAGE, turn/PAGE (as a person has set it), removed/PAGE, typed/PAGE/KIND
 //   reading/PAGE/SETTINGS     its sheets; those from a results table have the settings `opened`
+//   grid/PAGE/TABLE           the rows and columns of a table whose shape a person has changed
 //   correction/VALUE, added/VALUE, removed/VALUE
 
 import { createWork } from "./work.js";

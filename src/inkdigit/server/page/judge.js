@@ -23,18 +23,32 @@ function sheetsText(/** @type {Sheet[] | undefined} */ sheets, /** @type {boolea
   return text;
 }
 
+/** By their page, and then by the last part of their key. */
+function byPage(/** @type {[string, unknown][]} */ entries) {
+  /** @type {Record<string, object>} */
+  const pages = {};
+  for (const [key, entry] of entries) {
+    const { page } = partsOf(key);
+    pages[page] = { ...pages[page], [key.slice(key.lastIndexOf("/") + 1)]: entry };
+  }
+  return pages;
+}
+
 /** As `Job` in jobs.py. */
 function jobText(/** @type {Job} */ job, /** @type {string | null} */ ticket, hasCrops = false) {
   const { work, mode } = job;
-  /** @type {Record<string, Record<string, Value>>} */
-  const added = {};
-  for (const [key, value] of work.under("added/")) {
-    const { page, name } = partsOf(key);
-    added[page] = { ...added[page], [name]: value };
-  }
+  const [added, grids] = [byPage(work.under("added/")), byPage(work.under("grid/"))];
   const pages = job.pages.map(({ key, number, file }) => {
     const typed = work.get(`typed/${key}/${mode.kind}`);
-    const page = { key, file: file.name, page: number, turn: job.pictureOf(key)?.turn, typed, added: added[key] };
+    const page = {
+      key,
+      file: file.name,
+      page: number,
+      turn: job.pictureOf(key)?.turn,
+      typed,
+      added: added[key],
+      grids: grids[key],
+    };
     return `${JSON.stringify(page).slice(0, -1)},"sheets":${sheetsText(job.sheetsOf(key), hasCrops)}}`;
   });
   const corrections = Object.fromEntries(work.under("correction/"));

@@ -22,7 +22,9 @@ let jobView;
 /** @type {FormView | undefined} */
 let formView;
 
-async function route() {
+const route = () => show().catch((error) => tell(`This cannot be opened: ${messageOf(error)}`));
+
+async function show() {
   const { hash } = location;
   const [name, id = "", jobId = name === "job" ? id : ""] = hash.slice(1).split("/");
   const tab = TABS.get(name) ?? "draw";

@@ -37,7 +37,11 @@ export class PagePane {
       event.preventDefault();
       const [rows, columns] = ["typed-rows", "typed-columns"].map((id) => input(id).valueAsNumber);
       const typed = job.mode.kind === "tables" ? { rows, columns } : { form_page: Number(select("typed-page").value) };
-      job.work.change("typing the page in", [[`typed/${this.page}/${job.mode.kind}`, typed]]);
+      const earlier = `grid/${this.page}/${job.sheetsOf(this.page)?.[0]?.grids?.length ?? 0}`; // of one typed before
+      job.work.change("typing the page in", [
+        [`typed/${this.page}/${job.mode.kind}`, typed],
+        [earlier, undefined],
+      ]);
       checking.awaitPage(this.page);
     };
   }

@@ -25,7 +25,7 @@ interface Sheet {
   values: Record<string, Value>;
   message: string | null;
   checksum?: string | null;
-  form_page?: number;
+  grids?: unknown[];
 }
 
 /** The size of a page in its own pixels, and the quarters, clockwise, that set it upright. */
@@ -120,12 +120,20 @@ interface Judged {
   missingFrom?: string;
 }
 
+/** `rows` and `columns` are as in `Grid` in jobs.py, and `cells` are the keys of values. */
+interface Table {
+  key: string;
+  rows: number[];
+  columns: number[];
+  cells: string[][];
+}
+
 interface Verdict {
   summary: string;
   toCheck: number;
   values: Judged[];
   order: number[];
-  tables: string[][][];
+  tables: Table[];
   notes: Record<string, string>;
 }
 

@@ -3,14 +3,17 @@
 import { make, setText, withAttributes } from "./dom.js";
 import { newId } from "./ids.js";
 
+export function showCrop(/** @type {HTMLImageElement} */ image, /** @type {string | undefined} */ crop) {
+  if (crop) withAttributes(image, { src: `data:image/jpeg;base64,${crop}` });
+  image.hidden = !crop;
+}
+
 export class ValueCell {
   #crop = make("img", { alt: "" });
   input = make("input", { autocomplete: "off", spellcheck: false, enterKeyHint: "next", size: 1, maxLength: 200 });
   #note = make("span", { className: "hint", id: newId() });
   /** For a phone, whose keypad may have no Enter. */
   confirm = withAttributes(make("button", { tabIndex: -1 }, "✓"), { "aria-label": "Confirm" });
-  /** @type {string | undefined} */
-  #shownCrop;
 
   constructor(/** @type {import("./job.js").Job} */ job, /** @type {string} */ key, /** @type {"li" | "td"} */ tag) {
     this.job = job;
@@ -43,10 +46,7 @@ export class ValueCell {
     });
     input.readOnly = Boolean(judged.missingFrom);
     setText(this.#note, [judged.name, isJudged ? judged.note : "…", place].filter(Boolean).join(" · "));
-    const crop = job.valueAt(key)?.crop;
-    if (crop && crop !== this.#shownCrop) this.#crop.src = `data:image/jpeg;base64,${crop}`;
-    this.#crop.hidden = !crop;
-    this.#shownCrop = crop;
+    showCrop(this.#crop, job.valueAt(key)?.crop);
   }
 
   get note() {

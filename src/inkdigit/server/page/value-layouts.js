@@ -71,8 +71,8 @@ export class ValueGrid {
   keys = [];
 
   arrange(/** @type {Verdict} */ { tables }) {
-    this.#tables = tables;
-    this.keys = tables.flat(2);
+    this.#tables = tables.map((table) => table.cells);
+    this.keys = this.#tables.flat(2);
   }
 
   expect() {}

@@ -185,7 +185,7 @@ function announceLibrary(/** @type {string[] | null} */ keys) {
 
 tabs.onmessage = async ({ data: { id, keys } }) => {
   if (keys) await (await (opening.get(id) ?? opened.get(id)))?.catchUp(keys);
-  else opened.delete(id);
+  else if (opened.delete(id)) await database.erase(id); // with what this tab has written meanwhile
   announceLibrary(keys);
 };
 
