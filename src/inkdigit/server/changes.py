@@ -25,6 +25,11 @@ class Keyed(Value):
     takes_words: bool = False
 
 
+def key_of(value: Value) -> str | None:
+    """None for a field whose page is missing."""
+    return value.key if isinstance(value, Keyed) else None
+
+
 def changed_sheets(job: Job, page: Page, form: Form | None) -> tuple[list[Sheet], dict[int, Grid]]:
     """And the grids of its tables."""
     sheets = list(_sheets(job, page, form))

@@ -17,6 +17,7 @@ from inkdigit.reading.pipeline import Pipeline
 from inkdigit.reading.sheets import Sheet
 from inkdigit.server.jobs import Sent
 from inkdigit.server.references import origin, origin_of
+from inkdigit.server.remembered_sums import RememberedSums
 from inkdigit.server.scratch import on_disk
 from inkdigit.spreadsheets.page_reader import PageReader
 
@@ -40,7 +41,7 @@ class HeldForm:
         with on_disk(files) as locate:
             self.form = replace(form_from(description.to_table(), locate), path=Path(FORM_FILE))
         self._origins = {origin_of(page, files) for page in description.pages}
-        self._pipeline = pipeline
+        self._pipeline, self.sums = pipeline, RememberedSums(self.form)
 
     @cached_property
     def page_reader(self) -> PageReader:

@@ -15,7 +15,7 @@ from inkdigit.forms.fields import READABLE, Field
 from inkdigit.pictures.decoding import Picture
 from inkdigit.reading.results import Value
 from inkdigit.reading.sheets import Sheet
-from inkdigit.server.changes import Keyed, changed_sheets
+from inkdigit.server.changes import Keyed, changed_sheets, key_of
 from inkdigit.server.forms import HeldForm
 from inkdigit.server.jobs import Grid, Job, Layout, check_count
 from inkdigit.spreadsheets.columns import NO_TABLE
@@ -52,7 +52,7 @@ class Judgement:
             "values": [self._described(place, *each) for place, each in enumerate(values)],
             "order": sorted(range(len(values)), key=lambda place: _sureness(values[place][2])),
             "tables": [
-                {"key": key, "cells": [[_key(cell) for cell in row] for row in table.cells], **grid.model_dump()}
+                {"key": key, "cells": [[key_of(cell) for cell in row] for row in table.cells], **grid.model_dump()}
                 for (key, grid), table in zip(self.grids, tables, strict=True)
             ],
             "notes": self.notes,
@@ -62,7 +62,7 @@ class Judgement:
         state = "checked" if value.reviewed is not None and value.status != "unsure" else value.status
         sure = f"{min(int(100 * value.confidence), 99)}% sure"
         described = {
-            "key": _key(value) or f"missing/{place}",
+            "key": key_of(value) or f"missing/{place}",
             "name": "" if self.job.kind == "numbers" else name,
             "text": value.shown,
             "state": state,
@@ -89,9 +89,9 @@ def judge(job: Job, held: HeldForm | None) -> Judgement:
             nothing = {"numbers": "no number was found", "tables": NO_TABLE, "form": "the page is blank"}[job.kind]
             notes[page.key] = (own and own[0].message) or f"{nothing.capitalize()}."
         sheets += own
-    rows = checked(sheets, form) if form else [_each_corrected(sheet) for sheet in sheets]
-    rows = [row.with_values({name: _finished(value) for name, value in row.values.items()}) for row in rows]
-    return Judgement(job, Stack(rows, form, has_tables=job.kind == "tables"), notes, shapes)
+    rows = held.sums.checked(sheets) if held else checked(sheets, form) if form else map(_each_corrected, sheets)
+    sheets = [row.with_values({name: _finished(value) for name, value in row.values.items()}) for row in rows]
+    return Judgement(job, Stack(sheets, form, has_tables=job.kind == "tables"), notes, shapes)
 
 
 def _form_without_rules(layout: Layout) -> Form:
@@ -105,7 +105,7 @@ def _each_corrected(sheet: Sheet) -> Sheet:
 
 
 def _finished(value: Value) -> Value:
-    """A person can type what no reader would give. An opened table has reasons that its form gives once more."""
+    """A person can type what no reader would give. A reason that two checks give stands once."""
     typed = value.reviewed
     if typed and not value.reason and not READABLE.fullmatch(typed):
         is_word = isinstance(value, Keyed) and value.takes_words and not MISTYPED.fullmatch(typed)
@@ -115,7 +115,3 @@ def _finished(value: Value) -> Value:
 
 def _sureness(value: Value) -> tuple[bool, bool, float]:
     return value.status != "unsure", value.reviewed is not None, value.confidence
-
-
-def _key(value: Value) -> str | None:
-    return value.key if isinstance(value, Keyed) else None

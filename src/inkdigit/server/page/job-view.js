@@ -124,7 +124,7 @@ export class JobView {
 
   #showSummary() {
     const { verdict, problem, isFresh } = this.judge;
-    setText(byId("summary"), verdict.summary);
+    setText(byId("summary"), verdict.summary || "Checking the values…");
     byId("summary").setAttribute("aria-busy", `${!isFresh}`);
     setText(byId("not-judged"), problem && `${problem} What you type is kept, but is not checked for now.`);
   }
