@@ -53,6 +53,7 @@ export class JobView {
   close() {
     clearTimeout(this.#timer);
     this.job.work.listeners.delete(this.#onChange);
+    this.pane.stop();
     this.judge.stop();
     this.reading.stop();
   }

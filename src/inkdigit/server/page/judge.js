@@ -34,32 +34,29 @@ function byPage(/** @type {[string, unknown][]} */ entries) {
   return pages;
 }
 
-/** As `Job` in jobs.py. */
-function jobText(/** @type {Job} */ job, /** @type {string | null} */ ticket, hasCrops = false) {
+/** The large part of a request, which no correction changes. */
+function pagesOf(/** @type {Job} */ job, hasCrops = false) {
   const { work, mode } = job;
   const [added, grids] = [byPage(work.under("added/")), byPage(work.under("grid/"))];
   const pages = job.pages.map(({ key, number, file }) => {
-    const typed = work.get(`typed/${key}/${mode.kind}`);
-    const page = {
-      key,
-      file: file.name,
-      page: number,
-      turn: job.pictureOf(key)?.turn,
-      typed,
-      added: added[key],
-      grids: grids[key],
-    };
+    const changes = { typed: work.get(`typed/${key}/${mode.kind}`), added: added[key], grids: grids[key] };
+    const page = { key, file: file.name, page: number, turn: job.pictureOf(key)?.turn, ...changes };
     return `${JSON.stringify(page).slice(0, -1)},"sheets":${sheetsText(job.sheetsOf(key), hasCrops)}}`;
   });
+  return new Blob([`[${pages.join(",")}]`]);
+}
+
+/** As `Job` in jobs.py. */
+function bodyOf(/** @type {Job} */ { work, mode }, /** @type {string | null} */ ticket, /** @type {Blob} */ pages) {
   const corrections = Object.fromEntries(work.under("correction/"));
   const removed = work.under("removed/").map(([key]) => key);
   const rest = { kind: mode.kind, ticket, layout: work.get("layout"), corrections, removed };
-  return `${JSON.stringify(rest).slice(0, -1)},"pages":[${pages.join(",")}]}`;
+  return new Blob([`${JSON.stringify(rest).slice(0, -1)},"pages":`, pages, "}"]);
 }
 
 export async function results(/** @type {Job} */ job, /** @type {"xlsx" | "csv"} */ kind) {
   const send = (/** @type {string | null} */ ticket) =>
-    post(`page/results.${kind}`, jobText(job, ticket, kind === "xlsx"));
+    post(`page/results.${kind}`, bodyOf(job, ticket, pagesOf(job, kind === "xlsx")));
   return (await withTicket(job, send)).blob();
 }
 
@@ -74,6 +71,8 @@ export class Judge {
   #timer = 0;
   #dueAt = Number.POSITIVE_INFINITY;
   #lastMs = 0;
+  /** @type {Blob | undefined} */
+  #pages;
 
   constructor(/** @type {Job} */ job, /** @type {() => void} */ onVerdict) {
     this.job = job;
@@ -94,6 +93,7 @@ export class Judge {
 
   #onChange = (/** @type {string[]} */ keys) => {
     if (keys.every((key) => IDLE.test(key))) return;
+    if (!keys.every((key) => key.startsWith("correction/"))) this.#pages = undefined;
     this.#isStale = true;
     const isReading = keys[0].startsWith("reading/") && this.job.pages.some((page) => this.job.isDue(page));
     this.#askIn(isReading ? Math.max(TYPING_MS, this.#lastMs / READING_SHARE) : TYPING_MS);
@@ -113,7 +113,10 @@ export class Judge {
     this.#isStale = false;
     this.#dueAt = Number.POSITIVE_INFINITY;
     try {
-      const send = (/** @type {string | null} */ ticket) => post("page/verdict", jobText(this.job, ticket));
+      const send = (/** @type {string | null} */ ticket) => {
+        this.#pages ??= pagesOf(this.job);
+        return post("page/verdict", bodyOf(this.job, ticket, this.#pages));
+      };
       const verdict = await jsonOf(await withTicket(this.job, send));
       if (mode === this.job.mode) this.verdict = verdict;
       this.problem = "";

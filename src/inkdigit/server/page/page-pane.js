@@ -5,6 +5,8 @@ import { OPENED, partsOf } from "./job.js";
 import { cornersOf, outline, PictureView } from "./picture.js";
 import { limits } from "./server.js";
 
+const FOLLOW_MS = 40;
+
 export class PagePane {
   /** The page's key. */
   page = "";
@@ -15,6 +17,7 @@ export class PagePane {
   /** By a value's key. @type {Map<string, SVGElement>} */
   #outlines = new Map();
   #isChosen = false;
+  #timer = 0;
 
   constructor(/** @type {import("./job.js").Job} */ job, /** @type {import("./checking.js").Checking} */ checking) {
     this.job = job;
@@ -53,6 +56,7 @@ export class PagePane {
     this.page = page;
     this.#isChosen = true;
     this.#draw();
+    this.view.reveal();
   }
 
   #step(/** @type {number} */ step) {
@@ -78,11 +82,20 @@ export class PagePane {
     if (keys.length) this.#draw();
   }
 
-  /** To the value in hand. */
+  /** To the value in hand, once the key that moved there has been answered. */
   follow() {
+    this.#isChosen = false;
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.#isChosen || this.#follow(), FOLLOW_MS);
+  }
+
+  stop() {
+    clearTimeout(this.#timer);
+  }
+
+  #follow() {
     const { current } = this.checking;
     const { page } = partsOf(current);
-    this.#isChosen = false;
     if (page !== this.page && this.#pages.some(({ key }) => key === page)) {
       this.page = page;
       this.#draw();
@@ -99,8 +112,9 @@ export class PagePane {
     select("page").value = page;
     this.view.show(job.work.get(`preview/${page}`), picture, job.pageName(page));
     this.#outlines.clear();
-    for (const [key, { state }] of checking.judged) {
-      const value = key.startsWith(`${page}/`) && job.valueAt(key);
+    const prefix = `${page}/`;
+    for (const { key, state } of checking.judged.values()) {
+      const value = key.startsWith(prefix) && job.valueAt(key);
       if (!value) continue;
       const corners = value.corners?.length ? value.corners : cornersOf(value.box);
       const shape = outline(corners, key === checking.current ? `${state} current` : state);

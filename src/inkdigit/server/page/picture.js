@@ -7,6 +7,9 @@ const SMALLEST_DRAG = 6; // pixels of the screen
 
 /** @typedef {{move: (point: Point) => void, end: (point: Point | null) => void}} Drag No point: it was called off. */
 
+/** Making one waits for the browser. @type {WeakMap<Blob, string>} */
+const addresses = new WeakMap();
+
 export const shape = (/** @type {string} */ tag, /** @type {Record<string, string | number>} */ attributes = {}) =>
   withAttributes(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes);
 
@@ -36,8 +39,7 @@ export class PictureView {
   svg = shape("svg", { role: "img" });
   #frame = make("div", { className: "frame" }, this.svg);
   #touch = action("Drag boxes", "Drag boxes with a finger", () => this.#setTouch(!this.#isTouchOn));
-  /** @type {Blob | undefined} */
-  #shown;
+
   /** @type {Point} */
   #size = [1, 1];
   #zoom = 0;
@@ -80,13 +82,10 @@ export class PictureView {
     if (!image || !picture) return;
     const { width, height, turn } = picture;
     const [across, down] = turn % 2 ? [height, width] : [width, height];
-    if (image !== this.#shown) {
-      URL.revokeObjectURL(this.#image.getAttribute("href") ?? "");
-      this.#image.setAttribute("href", URL.createObjectURL(image));
-      this.#shown = image;
-    }
+    const href = addresses.get(image) ?? URL.createObjectURL(image);
+    addresses.set(image, href);
     this.#size = [width, height];
-    withAttributes(this.#image, { width, height });
+    withAttributes(this.#image, { href, width, height });
     withAttributes(this.svg, { viewBox: `0 0 ${across} ${down}`, "aria-label": name });
     const transform = `translate(${across / 2} ${down / 2}) rotate(${90 * turn}) translate(${-width / 2} ${-height / 2})`;
     withAttributes(this.#turned, { transform });
