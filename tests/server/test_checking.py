@@ -230,8 +230,14 @@ def test_a_table_is_checked_as_a_grid_by_keyboard_and_fits_a_phone(visit):
     typed, read = openpyxl.load_workbook(clerk.save("Download workbook")).worksheets[1::-1]
     assert [row[:4] for row in read.values][::2] == [("Date", None, None, None), (13, 99, 27, 5)]
     assert [row[:2] for row in typed.values] == [(7, 8)]
+    table, workbook = clerk.save("Download CSV").read_bytes(), clerk.save("Download workbook")
     clerk.press("Remove the table")
     expect(clerk.page.locator("#summary")).to_contain_text("1 table,")
+
+    clerk.go("Jobs")
+    clerk.choose("Open a saved job or a results table", workbook)
+    expect(clerk.page.locator("#summary")).to_contain_text("2 tables,")
+    assert clerk.save("Download CSV").read_bytes() == table
 
 
 def test_a_job_of_6000_values_answers_each_key_within_50_ms(clerk, form, scans):

@@ -8,7 +8,7 @@ import pytest
 
 from inkdigit.errors import InkdigitError
 from inkdigit.forms.description import load_form
-from inkdigit.reading.results import Box, Value
+from inkdigit.reading.results import Box, Table, Value
 from inkdigit.reading.sheets import Sheet
 from inkdigit.spreadsheets.results_table import read_results
 from inkdigit.spreadsheets.stack import Stack
@@ -60,11 +60,24 @@ def test_a_forms_fields_are_told_from_its_lists_columns_and_keep_their_reasons(n
     assert facts(results.sheets) == facts(sheets)
 
 
+def test_a_workbook_of_tables_comes_back_cell_for_cell():
+    texts = [["", "007", "1.250", "+3"], ["-0.5", ".50", "2½", "12/3"], ["40", "0", "¾", "123456789012345"]]
+    cells = tuple(tuple(value(text, "unsure" * (text == "40")) for text in row) for row in texts)
+    sheets = [
+        Sheet("a.png", 1).with_tables([Table(Box(0, 0, 9, 9), rows) for rows in (cells, cells[:1])]),
+        *NUMBERS[1:],
+    ]
+    Path("tables.xlsx").write_bytes(Stack(sheets, has_tables=True).to_bytes(".xlsx"))
+    results = read_results(Path("tables.xlsx"), 100)
+    assert (facts(results.sheets), results.has_tables) == (facts(sheets), True)
+    assert {cell.crop for cell in results.sheets[0].values.values()} == {CROP}
+
+
 def test_what_a_spreadsheet_has_changed_is_no_correction():
     rows = list(csv.reader(Stack(NUMBERS).to_bytes(".csv").decode("utf-8-sig").splitlines()))
     rows[1][2:4], rows[2][2] = ("7", "x"), "7.5"
     with Path("table.csv").open("w", newline="") as file:
-        csv.writer(file, delimiter=";").writerows([["My marks"], [*rows[0], "notes"], *rows[1:]])
+        csv.writer(file, delimiter=";").writerows([["My marks"], [*map(str.title, rows[0]), "notes"], *rows[1:]])
     results = read_results(Path("table.csv"), 100)
     zeros, comma, _ = results.sheets[0].values.values()
     assert (zeros.shown, zeros.status, comma.shown, comma.reviewed) == ("007", "unsure", "+7,50", None)
@@ -82,7 +95,7 @@ def test_a_correction_that_is_typed_into_a_workbook_counts():
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda text: "id,name\n1,Ann\n", "not a table of numbers or forms"),
+        (lambda text: "id,name\n1,Ann\n", "not a results table from inkdigit: it has no column 'file'"),
         (lambda text: text.replace("a.pdf,2", "a.pdf,"), "row 5 needs a file and a page"),
         (lambda text: text.partition("\n")[0], "has no rows"),
         (lambda text: text + text.partition("\n")[2] * 30, "limit of 100 values"),

@@ -11,8 +11,9 @@ from inkdigit.errors import InkdigitError
 from inkdigit.forms.checking import checked, with_correction
 from inkdigit.forms.description import Form, FormPage
 from inkdigit.forms.documents import NOWHERE
-from inkdigit.forms.fields import READABLE, Field
+from inkdigit.forms.fields import Field
 from inkdigit.pictures.decoding import Picture
+from inkdigit.reading.decoding import NUMBER
 from inkdigit.reading.results import Value
 from inkdigit.reading.sheets import Sheet
 from inkdigit.server.changes import Keyed, changed_sheets, key_of
@@ -107,7 +108,7 @@ def _each_corrected(sheet: Sheet) -> Sheet:
 def _finished(value: Value) -> Value:
     """A person can type what no reader would give. A reason that two checks give stands once."""
     typed = value.reviewed
-    if typed and not value.reason and not READABLE.fullmatch(typed):
+    if typed and not value.reason and not NUMBER.fullmatch(typed):
         is_word = isinstance(value, Keyed) and value.takes_words and not MISTYPED.fullmatch(typed)
         return value if is_word else value.doubted(NOT_A_NUMBER)
     return replace(value, reason="; ".join(dict.fromkeys(value.reason.split("; ")))) if value.reason else value

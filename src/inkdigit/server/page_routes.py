@@ -120,7 +120,9 @@ def page_routes(pipeline: Pipeline, lanes: Lanes) -> APIRouter:
             with on_disk(files) as locate:
                 table = read_results(locate(_first(files)[0]), MAX_VALUES)
             layout = asdict(table.layout) if table.layout else None
-            return {"sheets": [x.to_record() for x in table.sheets], "layout": layout, "leftOut": table.left_out}
+            kind = "form" if layout else "tables" if table.has_tables else "numbers"
+            sheets = [sheet.to_record() for sheet in table.sheets]
+            return {"kind": kind, "sheets": sheets, "layout": layout, "leftOut": table.left_out}
 
         return await answer(request, Sent, work)
 

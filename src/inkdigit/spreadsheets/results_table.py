@@ -1,7 +1,6 @@
 """Open a results table again, as `inkdigit read --out` wrote it and as a person has corrected it since."""
 
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -18,11 +17,13 @@ from inkdigit.reading.rules import same_value
 from inkdigit.reading.sheets import Sheet
 from inkdigit.rows import Row, as_text, read_rows
 from inkdigit.spreadsheets.columns import AS_READ, CHECKSUM, FORM_COLUMNS, NUMBER_COLUMNS
+from inkdigit.spreadsheets.opened_workbook import first_crops, tabled_sheets
 
 NEEDED = ("file", "page", "checked", "status", "reason", "as read")
 NOT_CHECKED = ("", "0", "-", "n", "no", "false", "nein", "falsch", "non", "faux")
 CROP = " [crop]"  # the end of a heading
 SCIENTIFIC = re.compile(r"-?[0-9]+([.,][0-9]+)?[eE][-+]?[0-9]+")
+GROUPED = re.compile(r"-?[0-9]{1,3}([.,'\s][0-9]{3})+")
 MOST_COLUMNS = 2 * MAX_FIELDS + 100
 SAMPLE = 20  # rows
 
@@ -38,11 +39,12 @@ class Layout:
 
 @dataclass(frozen=True)
 class Results:
-    """Without a `layout` it has a row for each number. `left_out` are the headings of columns that it cannot hold."""
+    """Only a form's table has a `layout`. `left_out` are the headings of columns that it cannot hold."""
 
     sheets: list[Sheet]
     layout: Layout | None
     left_out: list[str]
+    has_tables: bool = False
 
 
 class _Line:
@@ -54,16 +56,17 @@ class _Line:
         is_workbook = path.suffix.lower() == ".xlsx"
         self._as_typed = {x for x, cell in zip(headings, row.cells, strict=False) if is_workbook and type(cell) is str}
         self.originals: list[str] = AS_READ.findall(self["as read"])
+        self.is_settled = self["status"].lower() in ("ok", "empty")
 
     def __getitem__(self, heading: str) -> str:
         text = self._texts.get(heading, "")
         return text[1:] if text.startswith("'") and as_text(text[1:]) == text else text
 
     def sheet(self, values: dict[str, Value]) -> Sheet:
-        if not (self["file"] and self["page"].isdecimal() and 0 < int(self["page"][:9]) <= 10**6):
+        if not (self["file"] and re.fullmatch("[1-9][0-9]{0,5}", page := same_value(self["page"]))):
             raise InkdigitError(f"{self.place} needs a file and a page. Put them back, or delete the row.")
-        message = (self["reason"] or "The page failed.") if self["status"] == "error" and not values else None
-        return Sheet(self["file"], int(self["page"]), values, message, self[CHECKSUM].partition(" ")[0] or None)
+        message = None if self.is_settled or self.originals or values else self["reason"] or "The page failed."
+        return Sheet(self["file"], int(page), values, message, self[CHECKSUM].partition(" ")[0] or None)
 
     def value(self, heading: str, original: str, reason: str | None) -> Value:
         """A form's table has no confidences, and nothing may settle what it gives as unsure."""
@@ -80,18 +83,21 @@ class _Line:
 def read_results(path: Path, most_values: int) -> Results:
     rows = list(islice(read_rows(path), most_values + 2))
     is_cut = len(rows) > most_values + 1
-    start = next((index for index, row in enumerate(rows) if set(NEEDED) <= set(row.texts)), None)
-    if start is None:
-        raise InkdigitError(
-            f"{path} is not a table of numbers or forms from inkdigit: it needs the columns {', '.join(NEEDED)}."
-        )
-    headings, rows = rows[start].texts, rows[start + 1 :]
+    is_workbook = path.suffix.lower() == ".xlsx"
+    start = max(range(len(rows[:SAMPLE])), key=lambda index: len({*_headings(rows[index])} & {*NEEDED}), default=0)
+    headings = _headings(rows[start]) if rows else []
+    if absent := [heading for heading in NEEDED if heading not in headings]:
+        if is_workbook and (sheets := tabled_sheets(path, most_values)):
+            return Results(sheets, None, [], has_tables=True)
+        raise InkdigitError(f"{path} is not a results table from inkdigit: it has no column {absent[0]!r}.")
     crops: dict[tuple[int, str], bytes] = {}
-    if not (lines := [_Line(row, headings, crops, path) for row in rows]):
+    if not (lines := [_Line(row, headings, crops, path) for row in rows[start + 1 :]]):
         raise InkdigitError(f"{path} has no rows.")
     if is_cut or sum(len(line.originals) or 1 for line in lines) > most_values or len(headings) > MOST_COLUMNS:
         raise LimitError(f"{path} has more than the limit of {most_values:,} values or {MOST_COLUMNS:,} columns.")
-    crops |= _crops(path, headings)
+    beside = {x: heading.removesuffix(CROP) for x, heading in enumerate(headings) if heading.endswith(CROP)}
+    if is_workbook and beside:
+        crops |= {(y + 1, beside[x]): crop for (y, x), crop in first_crops(path).items() if x in beside}
     named = [heading for heading in headings if heading and not heading.endswith(CROP)]
     if "form" not in headings and "value" in headings:
         return Results(_number_sheets(lines), None, [x for x in named if x not in NUMBER_COLUMNS])
@@ -101,18 +107,25 @@ def read_results(path: Path, most_values: int) -> Results:
     return Results([line.sheet(dict(_form_values(line, fields, layout))) for line in lines], layout, [])
 
 
+def _headings(row: Row) -> list[str]:
+    """The table's own are in lower case. A form's field may be called Value or Box."""
+    own = FORM_COLUMNS if "form" in map(str.lower, row.texts) else NUMBER_COLUMNS
+    return [text.lower() if text.lower() in own else text for text in row.texts]
+
+
 def _number_sheets(lines: Sequence[_Line]) -> list[Sheet]:
     sheets: dict[tuple[str | None, int], Sheet] = {}
     for line in lines:
         sheet = line.sheet({})
         sheet = sheets.setdefault((sheet.file, sheet.page), sheet)
         if line.originals or line["value"]:
-            reason = (line["reason"] or "unsure") if line["status"] == "unsure" else None
+            reason = None if line.is_settled else line["reason"] or "unsure"
             value = line.value("value", "".join(line.originals[:1]), reason)
             if re.fullmatch(r"[0-9]{1,6}( [0-9]{1,6}){3}", line["box"]):
                 value = replace(value, box=Box(*map(int, line["box"].split())))
             if re.fullmatch(r"0?[.,][0-9]+|[01]([.,]0+)?", line["confidence"]):
                 value = replace(value, confidence=float(line["confidence"].replace(",", ".")))
+            sheets[sheet.file, sheet.page] = replace(sheet, message=None)
             sheet.values[str(len(sheet.values) + 1)] = value
     return list(sheets.values())
 
@@ -156,7 +169,7 @@ def _form_values(line: _Line, fields: Sequence[str], layout: Layout) -> Iterator
 def _reasons(line: _Line, fields: Sequence[str]) -> defaultdict[str, list[str]]:
     """Those before the first field's name are of every field."""
     reasons, owners = defaultdict[str, list[str]](list), fields
-    for part in line["reason"].split("; ") if line["status"] == "unsure" else ():
+    for part in () if line.is_settled else line["reason"].split("; "):
         if name := max((name for name in fields if part.startswith(f"{name}: ")), key=len, default=None):
             owners, part = [name], part.removeprefix(f"{name}: ")
         for owner in owners:
@@ -165,31 +178,14 @@ def _reasons(line: _Line, fields: Sequence[str]) -> defaultdict[str, list[str]]:
 
 
 def _is_mangled(text: str, original: str) -> bool:
-    """As a spreadsheet drops leading zeros and the digits after the fifteenth."""
+    """As a spreadsheet drops leading zeros and the digits after the fifteenth, or marks the thousands."""
     if text == original or not (text and original):
         return False
     is_rounded = len(text) == len(original) > 15 and text[:14] == original[:14] and not text[15:].strip("0")
-    return is_rounded or bool(SCIENTIFIC.fullmatch(text)) or same_value(text) == same_value(original.lstrip("0") or "0")
-
-
-def _crops(path: Path, headings: Sequence[str]) -> dict[tuple[int, str], bytes]:
-    """By the row's number and the value's heading."""
-    if path.suffix.lower() != ".xlsx":
-        return {}
-    import openpyxl
-
-    crops = {}
-    with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
-        try:
-            images = min(openpyxl.load_workbook(file).worksheets, key=lambda x: x.sheet_state != "visible")._images  # type: ignore[attr-defined]
-            for image in images:
-                corner = getattr(image.anchor, "_from", None)
-                if (
-                    corner
-                    and image.format == "jpeg"
-                    and (heading := "".join(headings[corner.col :][:1])).endswith(CROP)
-                ):
-                    crops[corner.row + 1, heading.removesuffix(CROP)] = image._data()
-        except Exception:  # ZIP, XML and Pillow each raise kinds of their own
-            raise InkdigitError(f"The pictures in {path} cannot be read. Save it again as .xlsx or CSV.") from None
-    return crops
+    is_grouped = bool(GROUPED.fullmatch(text)) and re.sub(r"[^-0-9]", "", text) == original
+    return (
+        is_rounded
+        or is_grouped
+        or bool(SCIENTIFIC.fullmatch(text))
+        or same_value(text) == same_value(original.lstrip("0") or "0")
+    )

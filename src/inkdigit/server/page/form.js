@@ -4,7 +4,7 @@
 
 import { blobOf } from "./dom.js";
 import { newId } from "./ids.js";
-import { partsOf } from "./job.js";
+import { holdsMiddle, partsOf } from "./job.js";
 import { ask, Refusal, upload } from "./server.js";
 import { createWork, openWork } from "./work.js";
 
@@ -149,9 +149,7 @@ function movedCorrections(/** @type {Job} */ job, /** @type {Cell[]} */ before, 
   const successor = (/** @type {Cell} */ cell) => {
     const rivals = after.filter((other) => place(other) === place(cell));
     if (rivals.length) return (rivals.find(({ name }) => name === cell.name) ?? rivals[0]).name;
-    const [x, y] = [(cell.box[0] + cell.box[2]) / 2, (cell.box[1] + cell.box[3]) / 2];
-    const covers = (/** @type {Cell} */ { page, box }) =>
-      page === cell.page && box[0] < x && x < box[2] && box[1] < y && y < box[3];
+    const covers = (/** @type {Cell} */ { page, box }) => page === cell.page && holdsMiddle(box, cell.box);
     return (isGone(cell) && after.find((other) => isNew(other) && covers(other))?.name) || cell.name;
   };
   const names = new Map(before.map((cell) => [cell.name, successor(cell)]));

@@ -99,7 +99,7 @@ export class JobView {
     /** @type {[string, string][]} */
     const options = [];
     if (!job.isOpened || kind === "numbers") options.push(["numbers", "Loose numbers"]);
-    if (!job.isOpened) options.push(["tables", "Tables"]);
+    if (!job.isOpened || kind === "tables") options.push(["tables", "Tables"]);
     if (kind === "form")
       options.push([OWN_FORM, form ? `Form: ${original?.name ?? form.name}` : "A form with no rules"]);
     for (const { id, name } of job.isOpened && kind !== "form" ? [] : forms) {

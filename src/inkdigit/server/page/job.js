@@ -25,6 +25,11 @@ export function partsOf(/** @type {string} */ key) {
   };
 }
 
+export function holdsMiddle(/** @type {Box} */ outer, /** @type {Box} */ [left, top, right, bottom]) {
+  const [x, y] = [(left + right) / 2, (top + bottom) / 2];
+  return outer[0] < x && x < outer[2] && outer[1] < y && y < outer[3];
+}
+
 export class Job {
   constructor(/** @type {import("./work.js").Work} */ work) {
     this.work = work;
@@ -103,12 +108,16 @@ export class Job {
    */
   valueAt(/** @type {string} */ key) {
     const { page, kind, copy, name } = partsOf(key);
-    const own = this.work.get(`added/${key}`) ?? this.sheetsOf(page)?.[copy]?.values[name];
-    const read = this.#readHere(page)?.[copy]?.values;
-    if (!own || !read || own === read[name] || (own.crop && own.box[2])) return own;
-    const [x, y] = [(own.box[0] + own.box[2]) / 2, (own.box[1] + own.box[3]) / 2];
-    const holdsMiddle = (/** @type {Value} */ { box }) => box[0] < x && x < box[2] && box[1] < y && y < box[3];
-    return (kind === "numbers" ? Object.values(read).find(holdsMiddle) : this.mode.form && read[name]) ?? own;
+    const [sheet, scanned] = [this.sheetsOf(page)?.[copy], this.#readHere(page)?.[copy]];
+    const own = this.work.get(`added/${key}`) ?? sheet?.values[name];
+    if (!own || !scanned || sheet === scanned || (own.crop && own.box[2])) return own;
+    const shapeOf = (/** @type {Sheet | undefined} */ each) => `${each?.grids?.map(([, ...size]) => size)}`;
+    const isSameLayout = kind === "form" ? this.mode.form : shapeOf(sheet) === shapeOf(scanned);
+    const seen =
+      kind === "numbers"
+        ? Object.values(scanned.values).find(({ box }) => holdsMiddle(box, own.box))
+        : isSameLayout && scanned.values[name];
+    return seen ? { ...own, box: seen.box, corners: seen.corners, crop: own.crop || seen.crop } : own;
   }
 
   /** @returns {string | undefined} */

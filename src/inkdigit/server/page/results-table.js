@@ -7,12 +7,12 @@ import { ask } from "./server.js";
 import { createWork } from "./work.js";
 
 export async function openResults(/** @type {File} */ table) {
-  /** @type {{sheets: Sheet[], layout: Layout | null, leftOut: string[]}} */
-  const { sheets, layout, leftOut } = await ask("open-results", [[table.name, table]]);
-  const kind = layout ? "form" : "numbers";
+  /** @type {{kind: Kind, sheets: Sheet[], layout: Layout | null, leftOut: string[]}} */
+  const { kind, sheets, layout, leftOut } = await ask("open-results", [[table.name, table]]);
+
   /** @type {Map<string, any>} */
   const entries = new Map(Object.entries({ name: table.name.replace(/\.\w+$/, ""), layout: layout ?? undefined }));
-  entries.set("mode", { kind, settings: "numbers" });
+  entries.set("mode", { kind, settings: layout ? "numbers" : kind }); // with no form, a scan is read only to be shown
   const ids = new Map(sheets.map((sheet) => [sheet.file, newId()]));
   for (const sheet of sheets) {
     const id = ids.get(sheet.file);

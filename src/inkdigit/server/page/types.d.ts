@@ -25,7 +25,7 @@ interface Sheet {
   values: Record<string, Value>;
   message: string | null;
   checksum?: string | null;
-  grids?: unknown[];
+  grids?: [box: Box, rows: number, columns: number][];
 }
 
 /** The size of a page in its own pixels, and the quarters, clockwise, that set it upright. */
