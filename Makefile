@@ -27,7 +27,7 @@ test: $(INSTALLED) test-page
 
 # Lints the page's JavaScript and checks its types. Users need none of this: the page is served as it is written.
 test-page:
-ifeq ($(shell npm --version),)
+ifeq ($(shell npm --version 2>/dev/null),)
 	@echo "There is no npm on PATH, so the page's JavaScript is not checked. Install Node.js."
 else
 	$(MAKE) $(NODE)/installed

@@ -158,7 +158,7 @@ def test_numbers_are_removed_added_and_split_whichever_way_up_the_page_came(cler
     clerk.expect_texts("3524", "607", "2735", "4372")
     expect(clerk.values.nth(1)).to_be_focused()
 
-    for key in ("ArrowUp", "Home", "ArrowRight", "ArrowRight"):
+    for key in ("ArrowUp", "ArrowLeft", "ArrowRight", "ArrowRight"):
         clerk.page.keyboard.press(key)
     clerk.press("Split")
     clerk.expect_texts("35", "24", "607", "2735", "4372")
@@ -268,4 +268,4 @@ def test_a_job_of_6000_values_answers_each_key_within_50_ms(clerk, form, scans):
         clerk.page.keyboard.press(key)
         times.append(spent())
     expect(clerk.page.locator("#part")).to_contain_text("Values 21 to 40")
-    assert np.quantile(np.diff(times), 0.9) < 0.05
+    assert np.quantile(np.diff(times), 0.9) < 0.05  # a few keys share their time with a verdict that arrives
