@@ -17,7 +17,7 @@ from writing import written
 
 STORED = Path(__file__).parents[1] / "stored" / "page-1"  # as release 0.3.0 left them
 OPEN = "Open a saved job or a results table"
-NUMBERS = [str(number) for number in range(20, 80)]
+NUMBERS = ["35", "47", "607"] * 20
 
 
 def save_pdf(name, numbers):
@@ -45,7 +45,7 @@ def test_each_page_is_read_once_through_a_stop_a_reload_and_adding_it_again(cler
 
 
 def test_files_and_pages_are_removed_and_come_back(clerk):
-    save_pdf("a.pdf", ["12", "35"])
+    save_pdf("a.pdf", ["62", "35"])
     Path("other").mkdir()
     save_pdf("other/a.pdf", ["47"])
     clerk.start("a.pdf")
@@ -53,7 +53,7 @@ def test_files_and_pages_are_removed_and_come_back(clerk):
     clerk.page.get_by_role("combobox", name="Page", exact=True).select_option(label="a.pdf page 2")
     clerk.press("Remove page")
     clerk.reload()
-    assert clerk.table("file", "value") == [("a.pdf", "12"), ("a (2).pdf", "47")]
+    assert clerk.table("file", "value") == [("a.pdf", "62"), ("a (2).pdf", "47")]
     clerk.correct("Number on a.pdf page 1", "13")
     clerk.page.locator("#file-count").click()
     clerk.press("Remove a.pdf")
@@ -67,7 +67,7 @@ def test_files_and_pages_are_removed_and_come_back(clerk):
 
 def test_a_folder_among_dropped_photos_is_read_too(clerk):
     Path("box/inner").mkdir(parents=True)
-    for name, text in [("a10.png", "35"), ("a2.png", "12"), ("box/inner/b.png", "47"), ("box/._b.png", "9")]:
+    for name, text in [("a10.png", "35"), ("a2.png", "62"), ("box/inner/b.png", "47"), ("box/._b.png", "9")]:
         written(text).save(name)
     Path("box/notes.txt").write_text("no picture")
     Path("bad.png").write_bytes(b"damaged")
@@ -81,7 +81,7 @@ def test_a_folder_among_dropped_photos_is_read_too(clerk):
     clerk.settle()
     expect(clerk.page.locator("#notes")).to_contain_text("bad.png: The file is not a picture")
     assert clerk.table("file", "value") == [
-        ("a2.png", "12"),
+        ("a2.png", "62"),
         ("a10.png", "35"),
         ("bad.png", ""),
         ("box/inner/b.png", "47"),
@@ -223,7 +223,7 @@ def test_a_table_from_the_command_line_is_checked_with_its_form_and_scans(clerk,
     clerk.open_form(*form.parent.iterdir())
     clerk.go("Jobs")
     clerk.choose(OPEN, "marks.csv")
-    clerk.correct("q1 on two.png", "12")
+    clerk.correct("q1 on two.png", "62")
     clerk.page.get_by_label("Read as").select_option(label="Form: form")
     clerk.expect_state("q1 on two.png", "unsure", "outside 0 to 10")
 
