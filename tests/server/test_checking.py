@@ -216,8 +216,15 @@ def test_a_table_is_checked_as_a_grid_by_keyboard_and_fits_a_phone(visit):
     clerk.page.get_by_text("Change the table's shape").click()
     clerk.press("Add a column to the right")
     expect(clerk.values).to_have_count(16)
-    clerk.press("Remove the row")
-    clerk.correct("table 1, row 3, column 2 on table.png", "99")
+    held = []
+    clerk.page.route("**/page/verdict", lambda route: held.append(route), times=1)
+    with clerk.page.expect_request("**/page/verdict"):
+        clerk.press("Remove the row")
+    clerk.value("table 1, row 3, column 2 on table.png").click()
+    keys.type("9")
+    held[0].continue_()
+    expect(clerk.values).to_have_count(12)
+    keys.type("9")
     clerk.expect_texts("Date", "", "", "", "22", "", "35", "40", "23", "99", "27", "5")
 
     clerk.add("none.png")

@@ -66,7 +66,6 @@ export class ValueGrid {
   element = make("table");
   /** @type {string[][][]} */
   #tables = [];
-  #drawn = "";
   /** @type {string[]} */
   keys = [];
 
@@ -97,9 +96,12 @@ export class ValueGrid {
   }
 
   draw(/** @type {string} */ key, /** @type {ElementOf} */ elementOf) {
-    const rows = this.#rowsOf(key);
-    if (this.#drawn === rows.join(";")) return;
-    this.#drawn = rows.join(";");
-    this.element.replaceChildren(...rows.map((row) => make("tr", {}, ...row.map((each) => elementOf(each, "td")))));
+    const rows = this.#rowsOf(key).map((keys) => {
+      const cells = keys.map((each) => elementOf(each, "td"));
+      const row = cells.find((cell) => cell.parentElement)?.parentElement ?? make("tr");
+      setChildren(row, cells);
+      return row;
+    });
+    setChildren(this.element, rows);
   }
 }
