@@ -8,6 +8,7 @@ LOWEST := build/lowest/$(notdir $(BIN))
 
 NODE := build/node
 WEIGHTS ?= build/weights
+THREADS ?= 1
 
 .PHONY: demo test test-page weights test-lowest bench
 
@@ -58,7 +59,7 @@ weights: $(INSTALLED)
 	$(BIN)/python weights/calibrate.py $(DATA) src/inkdigit/reading/weights
 
 $(WEIGHTS)/%.onnx:
-	OMP_NUM_THREADS=1 OPENCV_FOR_THREADS_NUM=1 $(BIN)/inkdigit train $(*F) --resume --out $(@D) \
+	OMP_NUM_THREADS=$(THREADS) OPENCV_FOR_THREADS_NUM=1 $(BIN)/inkdigit train $(*F) --resume --out $(@D) \
 	  --glyphs $(DATA)/data/train --fonts $(WEIGHTS)/fonts
 
 # Takes about an hour on two cores. PARTS="fast deep" runs only those.

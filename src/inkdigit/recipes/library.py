@@ -13,7 +13,12 @@ from inkdigit.recipes.recipe import Recipe
 from inkdigit.recipes.settings import apply_settings
 
 DEFAULT_RECIPE = "standard"
-ADAPTING: dict[str, object] = {"steps": 400, "rate": 0.004}  # for the reader recipe on a user's own numbers
+ADAPTING: dict[str, object] = {
+    "batch": 64,
+    "replay": 0.5,
+    "steps": 400,
+    "rate": 0.004,
+}  # for the reader recipe on a user's own numbers
 MAX_RECIPE_BYTES = 100_000
 FOLDER = Path(__file__).parent
 

@@ -78,7 +78,7 @@ class Recipe(Table):
     images: Count | None = None
     size: Window | None = None
     revisit: Part = 1
-    replay: Annotated[float, Field(ge=0, le=0.5)] = 0
+    replay: Share = 0  # of each batch: made-up examples that earlier steps have seen
     label_smoothing: Share = 0
     layers: Annotated[list[Layer], Field(max_length=300)] = Field(default=[])  # none for a user's own network
     augment: Augmentation = Augmentation()
@@ -136,8 +136,8 @@ class Recipe(Table):
         if self.task != "classify":
             reason = "this task makes up new pictures for every step"
             idle |= dict.fromkeys(("epochs", "images", "size", "revisit", "augment", "label_smoothing"), reason)
-        if self.task != "read":
-            idle["replay"] = "only the reader's recogniser sees its hardest examples again"
+        else:
+            idle["replay"] = "it goes with the reader and finder recipes, which make up their pictures"
         return idle
 
     @model_validator(mode="after")

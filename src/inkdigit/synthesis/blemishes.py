@@ -15,9 +15,9 @@ from inkdigit.synthesis.writing import Writing
 def blemish(canvas: Canvas, author: Author) -> None:
     rng, size, (height, width) = author.rng, canvas.size, canvas.ink.shape
     area = width * height / size**2
-    if rng.random() < 0.13:
+    if rng.random() < (0.22 if len(canvas.cells) > 1 else 0.1):
         _watermark(canvas, author)
-    if rng.random() < 0.07:
+    if rng.random() < 0.1:
         for _ in range(int(area / 25) + 1):
             back = author.write(author.phrase())
             blurred = cv2.GaussianBlur(back.ink[:, ::-1], (0, 0), size * rng.uniform(0.015, 0.07))
@@ -33,13 +33,14 @@ def blemish(canvas: Canvas, author: Author) -> None:
     if rng.random() < 0.05 and height > 2 * size:  # a scanner's streak, or a fold
         x, shade = rng.uniform(0, width), rng.uniform(0.2, 0.9)
         canvas.line((x, -2), (x + rng.gauss(0, 0.01) * height, height + 2), shade, rng.randint(1, 2), canvas.ink)
-    if rng.random() < 0.06:  # a hole for a binder: rounder than any 0
+    if rng.random() < (0.06 if len(canvas.runs) > 1 else 0.3):  # a hole for a binder: rounder than any 0
         x, y, radius = rng.randrange(width), rng.randrange(height), round(size * rng.uniform(0.3, 0.8))
         if canvas.is_free(x, y, 2 * radius) and not canvas.cells:
             hole = cv2.circle(
                 np.zeros((height, width), np.uint8), (x, y), radius, (255,), rng.choice((-1, 1, 2)), cv2.LINE_AA
             )
-            np.maximum(canvas.print, hole / np.float32(255), out=canvas.print)
+            lit = np.clip(1 + rng.choice((0, 0.6)) * noise(rng, hole.shape, 1.5 * radius), 0.1, 1)
+            np.maximum(canvas.print, hole * lit / np.float32(255), out=canvas.print)
     if rng.random() < 0.25:  # print that has worn, or was copied badly
         canvas.print *= np.clip(
             0.9 + rng.uniform(0.1, 0.45) * noise(rng, (height, width), rng.choice((1.5, 4, 20))), 0, 1

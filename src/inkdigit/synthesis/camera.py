@@ -108,7 +108,7 @@ def _palette(rng: random.Random, is_clean: bool) -> tuple[Floats, Floats]:
         if chance < 0.1
         else colour(rng.random(), 0.7 * (chance < 0.25), rng.uniform(0, 0.3) + 0.4 * (chance < 0.25))
     )
-    tint = 1 - rng.uniform(0.08, 0.45) * max(strength, 0.4) * (
+    tint = 1 - rng.uniform(0.08, rng.choice((0.45, 0.7))) * max(strength, 0.4) * (
         1 - colour(rng.random(), rng.random(), rng.uniform(0.3, 1))
     )
     colours = np.array([ink, printed, tint], np.float32) * paper

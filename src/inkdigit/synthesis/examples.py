@@ -37,20 +37,20 @@ class Example:
 def made_up_examples(stock: Stock, rng: random.Random) -> Iterator[Example]:
     """Without end. Those of one scene come together."""
     while True:
-        size = rng.choice((rng.uniform(12, 22), rng.uniform(20, 30), rng.uniform(24, 36)))
+        size = rng.choice((rng.uniform(10.5, 22), rng.uniform(20, 30), rng.uniform(24, 36)))
         kind = rng.random()
-        if kind < 0.27 and stock.numbers:
+        if kind < 0.25 and stock.numbers:
             scene = scenes.real(stock.number(rng), rng)
-        elif kind < 0.3 and stock.lines:
+        elif kind < 0.28 and stock.lines:
             scene = scenes.real(rng.choice(stock.lines), rng)
-        elif 0.3 < kind < 0.34:
+        elif 0.28 < kind < 0.325:
             scene = scenes.thumbnail(stock, rng)
-        elif 0.34 < kind < 0.35:
+        elif 0.325 < kind < 0.34:
             scene = scenes.photo(rng, rng.randint(30, 110), rng.randint(30, 90))
         elif kind < 0.85:
             scene = scenes.scrap(stock, rng, size)
         else:
-            scene = scenes.page(stock, rng, size, round(size * rng.uniform(8, 12)), round(size * 7), (12, 53, 35))
+            scene = scenes.page(stock, rng, size, round(size * rng.uniform(8, 15)), round(size * 7), (12, 53, 35))
         yield from examples_of(scene, rng)
 
 

@@ -19,7 +19,10 @@ def gesture(character: str, rng: random.Random, point_height: float) -> Points |
         strokes = [_dot(gauss(0.3, 0.08), rng), _dot(gauss(0.8, 0.08), rng)]
     elif character == ",":
         top, length = between(0.7, 1), between(0.2, rng.choice((0.4, 0.7)))
-        strokes = [curve((0.1, top), (between(0.05, 0.14), top + length / 2), (between(-0.12, 0.1), top + length))]
+        if rng.random() < 0.3:  # as long as a 1, but lower
+            top = between(0.4, 0.8)
+            length = between(1.12, 1.55) - top
+        strokes = [curve((0.1, top), (between(0.05, 0.14), top + length / 2), (between(-0.15, 0.12), top + length))]
     elif character == "-":
         strokes = [_dash(gauss(0.55, 0.11), between(0.25, 0.8), rng)]
     elif character == DASH:

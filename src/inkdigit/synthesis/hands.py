@@ -46,9 +46,10 @@ class Hand:
         self.gap = rng.choices((-0.04, 0.06, 0.16, 0.3, 0.55), (20, 32, 27, 14, 7))[0] * rng.uniform(0.7, 1.3)
         self._joins = 0 if self.gap > 0.4 else rng.choice((0, 0, 0.1, 0.3, 0.8))
         self._zero_size, self._zero_place = rng.choice((1, 1, 0.85, 0.7, 0.55)), rng.random()
-        self._has_plain_one = not (self._follows_font or self._inked_set) and rng.random() < 0.3
+        self._has_plain_one = not (self._follows_font or self._inked_set) and rng.random() < 0.35
         self._shrink = rng.choice((1, 1, 1, 0.94, 1.03))
         self._point_height = rng.choice((0.97, 0.97, 0.97, 0.9, 0.75, 0.55, 0.35))
+        self._is_old_style = rng.random() < 0.08  # 3, 4, 5, 7 and 9 reach below the line, and 6 and 8 above
 
     def stroke_width(self) -> float | None:
         """In heights, if its digits bring their own ink."""
@@ -122,9 +123,12 @@ class Hand:
             size *= rng.uniform(0.6, 0.9)
         size *= math.exp(self._sloppiness * rng.gauss(0, 0.09))
         lift = (1 - size) * (self._zero_place if character == "0" else rng.uniform(0.3, 1))
-        if character in "79" and rng.random() < 0.12 * self._sloppiness:
+        if self._is_old_style and character in "3456789" and length > 1:
+            more = rng.uniform(0.15, 0.7)
+            points[1] = points[1] * (1 + more) - more * (1 if character in "68" else rng.uniform(0, 0.4))
+        elif character in "79" and rng.random() < 0.12 * self._sloppiness:
             points[1] *= rng.uniform(1.1, 1.4)  # a tail below the line
-        if character in "156" and rng.random() < 0.15 * self._sloppiness:
+        elif character in "156" and rng.random() < 0.15 * self._sloppiness:
             more = rng.uniform(0.15, 0.45)
             points[1] = points[1] * (1 + more) - more * rng.random()
         points[0] *= (

@@ -66,10 +66,13 @@ def scrap(author: Author) -> Canvas:
     kind = rng.random()
     if kind < 0.06:  # digits that stand evenly, well apart
         writing = author.write(texts.digits(rng, rng.randint(2, 8)), pitch=rng.uniform(0.8, 1.7))
-    elif kind < 0.11:
-        writing = author.printed(texts.printed_prose(rng) if rng.random() < 0.6 else author.number(), size)
+    elif kind < 0.12:
+        text = rng.choice((texts.printed_prose, texts.printed_prose, texts.with_signs, texts.kind_of_number(rng)))(rng)
+        writing = author.printed(text, size)
+    elif kind < 0.14:  # strokes that could pass for ruling
+        writing = author.write("1" * rng.choice((1, 1, 1, 2, 3)))
     else:
-        writing = author.write(texts.single(rng) if kind < 0.27 else author.phrase())
+        writing = author.write(texts.single(rng) if kind < 0.29 else author.phrase())
     left, top, right, bottom = writing.box
     reach = rng.choice((0.02, 0.1, 0.25, 0.5, 1, 1.6))
     x, y, after, below = (size * rng.uniform(-0.04, reach * wider) for wider in (1.5, 1, 1.5, 1))
@@ -147,7 +150,7 @@ def table(author: Author, width: int, height: int) -> Canvas:
     rng, size = author.rng, author.size
     canvas = Canvas(width, height, size, rng)
     canvas.is_typed = author.types
-    pitch = size * rng.choices((rng.uniform(0.95, 1.4), rng.uniform(1.3, 2.2), rng.uniform(2, 4.5)), (28, 50, 22))[0]
+    pitch = size * rng.choices((rng.uniform(0.9, 1.4), rng.uniform(1.3, 2.2), rng.uniform(2, 4.5)), (28, 50, 22))[0]
     ys = np.arange(rng.uniform(-pitch, 0.8 * size), height + pitch, pitch).tolist()
     ys = ys[:-1] if len(ys) > 2 and rng.random() < 0.3 else ys
     has_across, has_down = rng.random() < 0.9, rng.random() < 0.9
@@ -195,7 +198,7 @@ def _column(canvas: Canvas, author: Author, left: float, ys: list[float], kind: 
         for _ in rows
     ]
     widths = sorted(entry.box[2] - entry.box[0] for entry in entries) or [size]
-    room = rng.choice((0.25, 0.5, 1, 1.5, 3.5)) * rng.uniform(0.5, 1.5) + (0 if is_ruled else 1.3)
+    room = rng.choice((0.25, 0.5, 0.5, 1, 1, 1.5, 3.5, 6)) * rng.uniform(0.5, 1.5) + (0 if is_ruled else 1.3)
     has_leaders = not is_form and kind is not texts.signed and rng.random() < 0.07
     room += 2.5 * has_leaders
     right = left + max(widths[-1] + (room - 0.3) * size, widths[len(widths) // 2] + room * size, 1.05 * size)
@@ -318,11 +321,11 @@ def _field(canvas: Canvas, author: Author, left: float, top: float, bottom: floa
             canvas.rule((left, y), (right, y))
         return right
     chance = rng.random()
-    text = _entry(author, texts.kind_of_number(rng)) if chance < 0.88 else author.phrase()
+    text = _entry(author, texts.kind_of_number(rng)) if chance < 0.86 else author.phrase()
     writing = author.write(
-        rng.choice(("{} {}", "{} ({})")).format(texts.short(rng), author.words()) if chance > 0.94 else text
+        rng.choice(("{} {}", "{} ({})")).format(texts.short(rng), author.words()) if chance > 0.91 else text
     )
-    right = left + writing.box[2] - writing.box[0] + size * rng.uniform(0.4, rng.choice((1.5, 4)))
+    right = left + writing.box[2] - writing.box[0] + size * rng.uniform(0.4, rng.choice((1.5, 4, 9)))
     room, runs = [left, top, right, bottom], []
     if (extra := rng.random()) < 0.25:  # print in the box, after the answer
         outof = rng.choice(("10", "20", "100", texts.short(rng)))

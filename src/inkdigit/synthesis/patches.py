@@ -2,7 +2,7 @@
 
 import math
 import random
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -27,8 +27,7 @@ OF_WRITING, OF_RULING, OF_GEOMETRY, OF_POSE = range(4)
 _CENTRES = (np.stack(np.meshgrid(np.arange(CELLS), np.arange(CELLS)), axis=2) + 0.5) * CELL
 
 
-@dataclass(frozen=True)
-class Patch:
+class Patch(NamedTuple):
     contrast: Floats  # [2, PATCH, PATCH]
     wanted: Floats  # [CELLS, CELLS, CELL_VALUES]
     weights: Floats  # [CELLS, CELLS, 4]
@@ -45,7 +44,7 @@ def make_patch(stock: Stock, rng: random.Random) -> Patch:
     kind, side = rng.random(), PATCH + 16
     if kind < 0.08:
         _place(patch, scenes.photo(rng, side, side), -8, -8, rng)
-    elif kind < 0.18:
+    elif kind < 0.2:
         _place(patch, scenes.margin(stock, rng, _size(rng), rng.randint(70, side), rng.randint(90, side)), 0, 0, rng)
     elif kind < 0.62:
         _place(patch, scenes.page(stock, rng, max(_size(rng), 6), side, side, (36, 42, 22)), -8, -8, rng)

@@ -51,6 +51,12 @@ def margin(stock: Stock, rng: random.Random, size: float, width: int, height: in
     for wall in (x - size * rng.uniform(0.2, 2), x + right - left + size * rng.uniform(0.1, 2)):
         if rng.random() < 0.4:
             canvas.rule((wall, -2), (wall + rng.gauss(0, 1), height + 2))
+    if rng.random() < 0.35:  # the first or last strokes of lines that run off the picture
+        is_left, showing = rng.random() < 0.3, size * rng.uniform(0.2, 0.9)
+        for level in np.arange(rng.uniform(0, height / 2), height, size * rng.uniform(1.5, 4)).tolist():
+            words = author.write(author.words(), size * rng.uniform(0.6, 1.2))
+            if canvas.is_free(0 if is_left else width, level, 2 * size):
+                canvas.paste(words, showing - words.box[2] + words.box[0] if is_left else width - showing, level)
     return _finished(canvas, author, edge_chance=0.6)
 
 

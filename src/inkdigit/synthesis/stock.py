@@ -25,6 +25,7 @@ from inkdigit.synthesis.strokes import Points
 SET_SUFFIXES = (".npz", ".json.gz", ".zip")
 HELD_OUT_EVERY = 20  # writers
 LARGEST_WEIGHT = 2_000  # a set counts by its glyphs of a character, up to this many, so MNIST does not drown the rest
+SHAPES_WEIGHT = 3  # the built-in shapes hold the rare forms, so they count as this many sets
 RUNNING_WEIGHT = 6  # a digit cut out of running handwriting counts as this many that were written one by one
 
 
@@ -39,9 +40,8 @@ class Stock:
     @classmethod
     def gather(cls, digits: Split, glyphs: Iterable[Path] = (), fonts: Iterable[Path] = ()) -> "Stock":
         """The given digits and the built-in shapes, with further files or folders of handwriting and fonts."""
-        stock = cls(
-            [glyph_sets.from_bitmaps(digits.images, map(str, digits.labels), count()), glyph_sets.drawn_shapes()]
-        )
+        stock = cls([glyph_sets.from_bitmaps(digits.images, map(str, digits.labels), count())])
+        stock.sets += [glyph_sets.drawn_shapes()] * SHAPES_WEIGHT
         for path in _files(glyphs, SET_SUFFIXES):
             try:
                 stock._add(path)
@@ -67,7 +67,7 @@ class Stock:
             self.sets.append(glyph_sets.from_strokes(path))
 
     def __str__(self) -> str:
-        glyphs = sum(len(set(glyphs)) for glyph_set in self.sets for glyphs in glyph_set.values())
+        glyphs = len({glyph for glyph_set in self.sets for glyphs in glyph_set.values() for glyph in glyphs})
         fonts = len(self.hand_fonts) + len(self.print_fonts)
         return f"{glyphs:,} glyphs, {len(self.samples):,} pieces of running handwriting, {fonts} fonts"
 

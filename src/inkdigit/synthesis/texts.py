@@ -59,8 +59,8 @@ def long(rng: random.Random) -> str:
 
 
 def decimal(rng: random.Random) -> str:
-    whole = digits(rng, rng.choice((0, 1, 1, 1, 1, 2, 2, 3)))
-    return whole + (rng.choice("..,") if whole else ".") + digits(rng, rng.choice((1, 1, 2, 2, 3)))
+    whole = "0" if rng.random() < 0.12 else digits(rng, rng.choice((0, 1, 1, 1, 1, 2, 2, 3)))
+    return whole + (rng.choice("...,,") if whole else ".") + digits(rng, rng.choice((1, 1, 2, 2, 3)))
 
 
 def signed(rng: random.Random) -> str:
@@ -96,6 +96,8 @@ def with_signs(rng: random.Random) -> str:
         "€{}",
         "£{}",
         "-${}",
+        "${}",
+        "-£{}",
         "-€{}",
         "{}%",
         "{}%",
@@ -113,7 +115,7 @@ def with_signs(rng: random.Random) -> str:
 
 
 KINDS: tuple[Kind, ...] = single, short, long, decimal, signed, amount, mixed_fraction, parted, with_signs
-KIND_SHARES = 14, 23, 13, 15, 6, 10, 8, 5, 6
+KIND_SHARES = 13, 21, 11, 17, 6, 12, 7, 5, 8
 
 
 def kind_of_number(rng: random.Random) -> Kind:
@@ -148,7 +150,11 @@ def printed_prose(rng: random.Random) -> str:
         return rng.choice((" ", " ", ", ", "  ")).join(rng.choice((short, short, decimal))(rng) for _ in range(3))
     parts = [word(rng) for _ in range(rng.randint(1, 4))]
     if kind < 0.7:
-        number = kind_of_number(rng)(rng) if rng.random() < 0.6 else rng.choice(("", "", "/")) + short(rng)
+        number = (
+            rng.choice((with_signs, kind_of_number(rng), kind_of_number(rng)))(rng)
+            if rng.random() < 0.6
+            else rng.choice(("", "", "/")) + short(rng)
+        )
         parts.insert(rng.randint(0, len(parts)), number)
     elif kind < 0.76:
         parts.insert(rng.randint(0, len(parts)), rng.choice((rng.choice(ROMAN), "I", "a", "A", "No.")))

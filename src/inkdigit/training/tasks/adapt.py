@@ -24,7 +24,7 @@ from inkdigit.synthesis.examples import Example, example_of_cell, example_of_run
 from inkdigit.synthesis.scenes import Scene
 from inkdigit.synthesis.stock import Stock
 from inkdigit.synthesis.writing import Piece, Run
-from inkdigit.training.tasks.read import ReadTask
+from inkdigit.training.tasks.read import Labelled, ReadTask, labelled
 
 FEWEST_NUMBERS = 10
 HELD_OUT_EVERY, MOST_HELD_OUT = 5, 500
@@ -49,11 +49,13 @@ class AdaptTask(ReadTask):
         self.origin = Origin(data_name(table), f"{digest:08x}")
         self.notes = (*notes, f"Learning {len(self._own):,} numbers, and holding out {held:,} to test on.")
 
-    def _training_examples(self, rng: random.Random) -> Iterator[Example]:
+    def _training_examples(self, rng: random.Random) -> Iterator[Labelled]:
         share, made_up = OWN_SHARE * min(len(self._own) / AMPLE_NUMBERS, 1), self._examples(self._stock, rng)
         while True:
-            if example := _example(rng.choice(self._own), rng) if rng.random() < share else next(made_up):
-                yield example
+            if rng.random() >= share:
+                yield next(made_up)
+            elif example := _example(rng.choice(self._own), rng):
+                yield labelled(example)
 
     def conclude(self, network: nn.Module, folder: Path) -> dict[str, float]:
         super().conclude(network, folder)

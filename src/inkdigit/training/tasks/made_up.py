@@ -1,4 +1,4 @@
-"""What the reader's two tasks share: rounds of new pictures, and an ONNX file at the end."""
+"""What the reader's two tasks share: made-up examples, and an ONNX file at the end."""
 
 import random
 from abc import ABC, abstractmethod
@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Generic, TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -21,16 +22,16 @@ from inkdigit.synthesis.stock import Stock
 from inkdigit.training.devices import has_quick_bfloat16
 from inkdigit.training.graph import Graph, Output
 from inkdigit.training.replicas import Replicas
+from inkdigit.training.tasks.supply import batches
 from inkdigit.training.tasks.task import Score
 from inkdigit.training.weights import Weights
 
-ROUND = 60  # steps whose examples are made at one go, and mixed
-MOST_VALIDATION_BATCHES = 40
+MOST_VALIDATION_BATCHES = 10
 
-Example = TypeVar("Example")
+Item = TypeVar("Item")
 
 
-class MadeUpTask(ABC, Generic[Example]):
+class MadeUpTask(ABC, Generic[Item]):
     classes = tuple(ALPHABET)
     fill: float | None = None
     notes: tuple[str, ...] = ()
@@ -40,59 +41,52 @@ class MadeUpTask(ABC, Generic[Example]):
         self._stock, self._held_out = stock.part(held_out=False), stock.part(held_out=True)
         self.plan, self.steps, self.origin = plan_for_task(recipe), recipe.total_steps(0), Origin(data, None)
         self.state: dict[str, Tensor] = {}
-        self._round: tuple[int, list[Example]] = -1, []
+        self._batches: Iterator[list[Item]] | None = None
+        self._has_bfloat16 = has_quick_bfloat16(device)
 
     @abstractmethod
-    def _examples(self, stock: Stock, rng: random.Random) -> Iterator[Example]: ...
+    def _examples(self, stock: Stock, rng: random.Random) -> Iterator[Item]: ...
 
     @abstractmethod
-    def _score(self, network: nn.Module, examples: Sequence[Example]) -> tuple[Tensor, Tensor]:
-        """Each example's loss, and the accuracy."""
+    def _score(self, network: nn.Module, examples: Sequence[Item]) -> tuple[Tensor, Tensor]:
+        """The loss and the accuracy."""
 
-    def _training_examples(self, rng: random.Random) -> Iterator[Example]:
+    def _training_examples(self, rng: random.Random) -> Iterator[Item]:
         return self._examples(self._stock, rng)
 
-    def _round_of(self, step: int, per_step: int) -> list[Example]:
-        """The seed and the round decide them, so that a run can go on from any step."""
-        if self._round[0] != (number := step // ROUND):
-            rng = random.Random(f"{self._seed}/{number}")
-            self._round = number, []  # first, so that two rounds are never in memory
-            self._round[1].extend(
-                islice(self._training_examples(rng), per_step * min(ROUND, self.steps - number * ROUND))
-            )
-            rng.shuffle(self._round[1])
-        return self._round[1]
+    def learn(self, replicas: Replicas, step: int) -> tuple[Tensor, Tensor]:
+        if self._batches is None:
+            replayed = int(self._recipe.replay * self._recipe.batch)
+            workers = 0 if self._device.type == "cpu" else torch.get_num_threads() - 1  # cores that a GPU leaves idle
+            self._batches = batches(
+                self._training_examples, self._seed, self._recipe.batch - replayed, replayed,
+                range(step, self.steps), workers,
+            )  # fmt: skip
+        examples = next(self._batches)
+        loss, (accuracy,) = replicas.backward(lambda network, _: self._score(network, examples))
+        return loss, accuracy
 
-    def _learn_from(self, replicas: Replicas, examples: Sequence[Example]) -> tuple[Tensor, Tensor]:
-        """Each example's loss, and the accuracy."""
-
-        def loss_of(network: nn.Module, _: int) -> tuple[Tensor, Tensor]:
-            losses, accuracy = self._score(network, examples)
-            return losses.mean(), torch.cat([losses, accuracy[None]])
-
-        _, (figures,) = replicas.backward(loss_of)
-        return figures[:-1], figures[-1]
+    def _tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self._device, non_blocking=True)
 
     def _outputs(self, network: nn.Module, inputs: Tensor) -> Tensor:
-        """On the CPU: the losses index and mask, which it does quickly and repeatably."""
-        inputs = inputs.to(self._device, memory_format=torch.channels_last)
-        with torch.autocast(self._device.type, torch.bfloat16, enabled=has_quick_bfloat16(self._device)):
-            outputs: Tensor = network(inputs)
-        return outputs.float().cpu()
+        with torch.autocast(self._device.type, torch.bfloat16, enabled=self._has_bfloat16):
+            outputs: Tensor = network(inputs.contiguous(memory_format=torch.channels_last))
+        return outputs.float()
 
     @cached_property
-    def _validation(self) -> list[list[Example]]:
+    def _validation(self) -> list[list[Item]]:
         examples = self._examples(self._held_out, random.Random("validation"))
-        return [
-            [*islice(examples, self._recipe.batch)] for _ in range(min(self.steps // 50 + 1, MOST_VALIDATION_BATCHES))
-        ]
+        count = min(self.steps // 50 + 1, MOST_VALIDATION_BATCHES)
+        return [[*islice(examples, self._recipe.batch)] for _ in range(count)]
 
     @torch.no_grad()
     def validate(self, replicas: Replicas, at_most: int | None = None) -> Score:
-        scores = [self._score(replicas.network, batch) for batch in self._validation]
-        return Score(*torch.tensor([(losses.mean(), accuracy) for losses, accuracy in scores]).mean(0).tolist())
+        scores = [torch.stack(self._score(replicas.network, batch)) for batch in self._validation]
+        return Score(*torch.stack(scores).mean(0).tolist())
 
     def conclude(self, network: nn.Module, folder: Path) -> dict[str, float]:
+        self._batches = None  # which ends the workers
         write_model(self._recipe, Weights.of(network.state_dict()), folder)
         return {}
 
