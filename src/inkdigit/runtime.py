@@ -20,6 +20,7 @@ def open_session(path: Path, content: bytes | None = None) -> Session:
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
     options.enable_mem_pattern = False  # it would keep a plan for every picture size ever seen
+    options.enable_cpu_mem_arena = False  # and this would keep the memory of the largest
     # Or it would look for them in the current folder. It refuses paths that lead out of this one.
     options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
     try:

@@ -95,7 +95,7 @@ def test_writing_is_located_and_drawn_to_size_before_it_is_read(writing):
     page = np.full((400, 400), 255, np.uint8)
     page[writing[1] : writing[3], writing[0] : writing[2]] = 0
     (view,) = recognize(page, Region.along((100, 100, 300, 240), is_fixed=True), ink_recognizer)
-    assert view.writing() == pytest.approx(writing, abs=(writing[3] - writing[1]) / 12)
+    assert view.writing == pytest.approx(writing, abs=(writing[3] - writing[1]) / 12)
     assert view.crop.zoom[1] * (writing[3] - writing[1]) == pytest.approx(WRITING_HEIGHT, rel=0.25)
 
 

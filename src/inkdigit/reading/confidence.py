@@ -38,7 +38,7 @@ class Verdict:
 
     @property
     def box(self) -> Sides | None:
-        return self.view.writing()
+        return self.view.writing
 
     @property
     def is_number(self) -> float:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,22 +12,26 @@ from inkdigit.reading.contract import ALPHABET, CLASS_OF, SPACE
 from inkdigit.reading.patterns import Pattern, States
 
 BEAM = 12
-NEGLIGIBLE = 3e-4  # a character's probability in one frame
-HOPELESS = 1e-5  # a text's, beside the best
+NEGLIGIBLE = 2e-3  # a character's probability in one frame
+HOPELESS = 1e-4  # a text's, beside the best
 
 Beam = dict[str, list[float]]  # for each text, the probability of its paths that end in a blank, and in a character
 
 
 def best_path(frames: Floats) -> list[tuple[str, int]]:
     """For probabilities `[T, 1 + alphabet]`, the characters on the likeliest path, each with its surest frame."""
-    said, chances = frames.argmax(1), frames.max(1)
-    edges = np.flatnonzero(np.diff(said, prepend=-1, append=-1)).tolist()
-    return [(ALPHABET[said[a] - 1], a + int(chances[a:b].argmax())) for a, b in pairwise(edges) if said[a]]
+    said, chances = frames.argmax(1).tolist(), frames.max(1).tolist()
+    runs = groupby(range(len(said)), said.__getitem__)
+    return [(ALPHABET[index - 1], max(run, key=chances.__getitem__)) for index, run in runs if index]
+
+
+def best_text(frames: Floats) -> str:
+    return "".join(ALPHABET[index - 1] for index, _ in groupby(frames.argmax(1).tolist()) if index)
 
 
 def doubt(frames: Floats) -> float:
     """The chance that the text is any other than that of the likeliest path."""
-    return 1 - float(text_probabilities(frames, ["".join(character for character, _ in best_path(frames))])[0])
+    return 1 - float(text_probabilities(frames, [best_text(frames)])[0])
 
 
 def likely_texts(frames: Floats, pattern: Pattern | None = None) -> dict[str, float]:
@@ -46,8 +50,11 @@ def likely_texts(frames: Floats, pattern: Pattern | None = None) -> dict[str, fl
 
     for blank, heard in _steps(frames):
         grown = {text: [(by_blank + by_character) * blank, 0.0] for text, (by_blank, by_character) in beam.items()}
+        floor = HOPELESS * sum(next(iter(beam.values())))
         for text, (by_blank, by_character) in beam.items():
             for character, p in heard:
+                if (by_blank + by_character) * p < floor and not pattern:
+                    continue
                 is_repeat = text[-1:] == character
                 if is_repeat:
                     grown[text][1] += by_character * p
@@ -88,12 +95,15 @@ def text_probabilities(frames: Floats, texts: list[str]) -> NDArray[np.float64]:
         own[1::2] = map(CLASS_OF.__getitem__, text)
         states += [*own, never, never]
     may_skip = np.not_equal(states[2:], states[:-2]).astype(np.float64)
-    is_silent = frames[:, 0] > 1 - 1e-6
-    counted = frames[~(is_silent & np.roll(is_silent, 1))]  # a run of blank frames is one step
+    is_silent = frames[:, 0] > 1 - HOPELESS
+    is_silent[1:] &= is_silent[:-1].copy()  # a run of blank frames is one step
+    is_silent[0] = False
+    counted = np.zeros((len(frames) - np.count_nonzero(is_silent), never + 1))
+    counted[:, :-1] = frames[~is_silent]
     paths = np.zeros(len(states))
     paths[starts] = 1
     staying, stepping, skipping = paths[2:], paths[1:-1], paths[:-2]
-    for said in np.pad(counted.astype(np.float64), ((0, 0), (0, 1)))[:, states[2:]]:
+    for said in counted[:, states[2:]]:
         np.multiply(staying + stepping + skipping * may_skip, said, out=staying)
     ends = np.array([start + 2 * len(text) for start, text in zip(starts, texts, strict=True)], int)
     return np.asarray(paths[ends] + paths[ends - 1])

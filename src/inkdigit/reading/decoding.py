@@ -10,7 +10,7 @@ import numpy as np
 
 from inkdigit.pictures.ink import Floats
 from inkdigit.reading.contract import CLASS_OF, LETTER, MARKS, NUMERALS, STACKED, STRUCK
-from inkdigit.reading.ctc import likely_texts, text_probabilities
+from inkdigit.reading.ctc import best_text, likely_texts, text_probabilities
 from inkdigit.reading.rules import Rule
 
 MISFIT_PRIOR = 0.02  # how much less likely a text is taken to be if it breaks the rule
@@ -48,13 +48,13 @@ def parse(labels: str) -> tuple[str, str | None]:
 
 def decode(views: Sequence[Floats], rule: Rule) -> list[Candidate]:
     """The likeliest first. Spellings of one value, such as with a point and with a comma, count together."""
-    searches = [(frames, pattern) for frames in views for pattern in {None, rule.pattern}]
+    searches = [(views[0], pattern) for pattern in {None, rule.pattern}]
     if (letters := views[0][:, CLASS_OF[LETTER]]).sum() > LETTER_PRIOR:  # whose many spellings would fill the beam
         as_number = views[0].copy()
         as_number[:, 0], as_number[:, CLASS_OF[LETTER]] = as_number[:, 0] + letters * LETTER_PRIOR, 0
         searches.append((as_number / as_number.sum(1, keepdims=True), None))
     labels = {text for frames, pattern in searches for text in likely_texts(frames, pattern)}
-    likelihoods = _likelihoods(views, sorted(labels))
+    likelihoods = _likelihoods(views, sorted(labels | {*map(best_text, views)}))
     if rule.allowed:
         likelihoods |= _likelihoods(views, _nearest(parse(max(likelihoods, key=likelihoods.__getitem__))[0], rule))
     groups = defaultdict[tuple[str, str | None], list[tuple[float, float, str, str]]](list)

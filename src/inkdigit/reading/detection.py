@@ -22,7 +22,7 @@ COVERED = 0.75  # the share of a detection that a better one of its size must co
 SAME_SIZE = 1.6  # a ratio of heights
 WHOLE_BONUS = 0.25  # the power of its length by which a whole run outranks a part of it
 BLOCK, CONTEXT = 16, 2  # pixels in the side of a block; and the blocks around any detail that the detector gets too
-BAND = 40  # blocks; a higher part of a page is searched in bands, to bound the memory
+BAND = 32  # blocks; a higher part of a page is searched in bands, to bound the memory
 LEAST_DETAIL = 10  # gray levels within a block, beyond the paper's grain
 SILENT = -20.0  # a logit
 END_REACH = 0.4  # in heights: how far from an end of a run its cells still know well where that is
@@ -102,7 +102,7 @@ def _outputs(level: Pixels, detector: Network) -> Floats:
     cells[: contract.LOG_HEIGHT] = SILENT
     for left, top, right, bottom in _detailed_parts(level):
         x, y = max(left - CONTEXT * BLOCK, 0), max(top - CONTEXT * BLOCK, 0)
-        contrast = local_contrast(level[y : bottom + CONTEXT * BLOCK, x : right + CONTEXT * BLOCK].astype(np.float32))
+        contrast = local_contrast(level[y : bottom + CONTEXT * BLOCK, x : right + CONTEXT * BLOCK])
         height, width = (-(-side // DETECTOR_STRIDE) + 2 for side in contrast.shape[1:])
         rimmed = np.zeros((2, height * DETECTOR_STRIDE, width * DETECTOR_STRIDE), np.float32)
         rimmed[1] = OFF_PAGE

@@ -17,7 +17,7 @@ from inkdigit.reading.spotting import Found, spanning, spot_numbers
 
 THUMBNAIL, THUMBNAIL_NUMBER = 48, 0.02  # its longer side at most; and the chance of a number that is enough there
 UPRIGHT_BONUS, VOTE_WEIGHT = 3.5, 0.25  # in legible digits; and for each of the detector's log odds
-NEAR_VOTE = 0.8  # the share of the best vote with which another pose is tried too
+LEAST_VOTE, NEAR_VOTE = 2, 0.8  # with which a pose is tried: in log odds, and as a share of the best
 WIDEST_GROUP_GAP = 3  # in heights; a pattern can tell one spread-out number from several
 MOST_GROUPS = 16
 TURNED = "may be turned or mirrored"
@@ -73,8 +73,10 @@ def _read_posed(pixels: Pixels, pose: int, pipeline: Pipeline, rule: Rule) -> Pa
 
 def _best_way_up(upright: Page, pipeline: Pipeline, rule: Rule) -> Page:
     """The detector proposes, and the recogniser decides. A lone digit is always upright."""
+    if len(upright.numbers) == 1 and len((only := upright.numbers[0].verdict).text) == 1 and not only.reason:
+        return upright
     odds = votes(upright.detections)
-    poses = [pose for pose, vote in enumerate(odds) if vote > NEAR_VOTE * max(odds)]
+    poses = [pose for pose, vote in enumerate(odds) if vote > max(NEAR_VOTE * max(odds), LEAST_VOTE)]
     turned = [(odds[pose], _read_posed(upright.pixels, pose, pipeline, rule)) for pose in poses]
     turned = [(vote, page) for vote, page in turned if len(page.detections) > 1 or page.legibility > 1]
     if not turned:

@@ -10,7 +10,7 @@ from inkdigit.pictures.ink import Floats, Pixels
 from inkdigit.reading import format1
 from inkdigit.reading.confidence import UNFITTED, Verdict, judge
 from inkdigit.reading.contract import LOGITS
-from inkdigit.reading.ctc import best_path
+from inkdigit.reading.ctc import best_text
 from inkdigit.reading.decoding import CROSSED_OUT, decode
 from inkdigit.reading.models import SHIPPED, Model, Network, choose_models, model_file
 from inkdigit.reading.recognition import frames_of, recognize
@@ -66,7 +66,7 @@ class Pipeline:
 
         def recognizer(channels: Floats) -> Floats:
             outputs = self.recognizer(channels)
-            seen.append((channels, "".join(character for character, _ in best_path(frames_of(outputs)[:, LOGITS]))))
+            seen.append((channels, best_text(frames_of(outputs)[:, LOGITS])))
             return outputs
 
         return replace(self, recognizer=recognizer)

@@ -1,6 +1,7 @@
 """Show a region to the recogniser: as it is, then drawn to the size of its writing, and in other ways if in doubt."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from inkdigit.reading.regions import Region, Sides
 MOST_REFOCUSINGS = 2
 OFF_FOCUS = 0.25  # in heights of the writing: how far a side may lie from where it was taken to be
 BOX_REACH = 3.5  # the same: how much of a wide box stays in view on each side of its writing
-BEYOND_DOUBT = 0.01
+BEYOND_DOUBT = 0.05
 AUGMENTATIONS = ((0.85, 0.06), (1.2, -0.03))  # at test time: a widening, and a further margin in heights
 
 
@@ -27,6 +28,7 @@ class View:
     frames: Floats
     boxes: Floats
 
+    @cached_property
     def writing(self) -> Sides | None:
         """The box around all that it reads, but only as high as the digits."""
         spikes = [(character, frame) for character, frame in best_path(self.frames) if character != SPACE]
@@ -41,7 +43,7 @@ def recognize(page: Pixels, region: Region, recognizer: Network, focus: Sides | 
     focus = focus or region.box
     view = _view(crop(page, region, focus), recognizer)
     for _ in range(MOST_REFOCUSINGS):
-        writing = view.writing()
+        writing = view.writing
         if not writing or not _is_off(focus, writing):
             break
         # A character that was missed the first time must still be in view.
@@ -52,7 +54,7 @@ def recognize(page: Pixels, region: Region, recognizer: Network, focus: Sides | 
         view = _view(crop(page, region, focus), recognizer)
     if doubt(view.frames) < BEYOND_DOUBT:
         return [view]
-    (left, _, right, _), (_, top, _, bottom) = focus, view.writing() or focus
+    (left, _, right, _), (_, top, _, bottom) = focus, view.writing or focus
     others = (
         crop(page, region, (left, top - margin * (bottom - top), right, bottom + margin * (bottom - top)), widening)
         for widening, margin in AUGMENTATIONS

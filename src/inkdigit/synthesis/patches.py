@@ -103,7 +103,7 @@ def _place(patch: Patch, scene: Scene, left: int, top: int, rng: random.Random) 
     to_patch[:, 2] += left, top
 
     shown = np.s_[max(top, 0) : top + size[1], max(left, 0) : left + size[0]]
-    contrast = local_contrast(np.asarray(255 - pixels if is_light else pixels, np.float32))
+    contrast = local_contrast(np.asarray(255 - pixels if is_light else pixels, np.uint8))
     target = patch.contrast[:, *shown]
     target[:] = contrast[:, max(-top, 0) :, max(-left, 0) :][:, : target.shape[1], : target.shape[2]]
     in_scene = apply(np.asarray(cv2.invertAffineTransform(to_patch), np.float64), _CENTRES)

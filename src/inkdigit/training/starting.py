@@ -52,11 +52,11 @@ def starting_state(source: str, recipe: Recipe, task: Task, own: torch.nn.Module
 
 def _shipped(recipe: Recipe) -> Weights:
     from inkdigit.reading import models  # ONNX, which a classifier's training does not need
-    from inkdigit.training.graph import weights_in
+    from inkdigit.training.quantising import restored
 
     if recipe.task == "classify":
         raise InkdigitError("There is no built-in classifier: --from builtin goes with the reader and finder recipes.")
-    return weights_in(models.model_file(models.SHIPPED, recipe.task))
+    return restored(models.model_file(models.SHIPPED, recipe.task))
 
 
 def _of_run(run: Run, recipe: Recipe, task: Task) -> Weights:

@@ -22,8 +22,12 @@ class FindTask(MadeUpTask[Patch]):
         while True:  # half precision, since many are kept
             yield Patch(*(torch.from_numpy(part).half().numpy() for part in make_patch(stock, rng)))
 
+    def _inputs(self, examples: Sequence[Patch]) -> Tensor:
+        return self._tensor(np.stack([patch.contrast for patch in examples])).float()
+
     def _score(self, network: nn.Module, examples: Sequence[Patch]) -> tuple[Tensor, Tensor]:
-        inputs, wanted, weights = (self._tensor(np.stack(part)).float() for part in zip(*examples, strict=True))
+        inputs, targets = self._inputs(examples), zip(*((x.wanted, x.weights) for x in examples), strict=True)
+        wanted, weights = (self._tensor(np.stack(part)).float() for part in targets)
         if network.training:
             for axis, start in enumerate(torch.randint(CELLS - SHOWN_CELLS + 1, (2,)).tolist(), 1):
                 wanted, weights = (part.narrow(axis, start, SHOWN_CELLS) for part in (wanted, weights))

@@ -21,6 +21,7 @@ from inkdigit.recipes.shapes import plan_for_task
 from inkdigit.synthesis.stock import Stock
 from inkdigit.training.devices import has_quick_bfloat16
 from inkdigit.training.graph import Graph, Output
+from inkdigit.training.quantising import quantised
 from inkdigit.training.replicas import Replicas
 from inkdigit.training.tasks.supply import batches
 from inkdigit.training.tasks.task import Score
@@ -46,6 +47,9 @@ class MadeUpTask(ABC, Generic[Item]):
 
     @abstractmethod
     def _examples(self, stock: Stock, rng: random.Random) -> Iterator[Item]: ...
+
+    @abstractmethod
+    def _inputs(self, examples: Sequence[Item]) -> Tensor: ...
 
     @abstractmethod
     def _score(self, network: nn.Module, examples: Sequence[Item]) -> tuple[Tensor, Tensor]:
@@ -87,14 +91,13 @@ class MadeUpTask(ABC, Generic[Item]):
 
     def conclude(self, network: nn.Module, folder: Path) -> dict[str, float]:
         self._batches = None  # which ends the workers
-        write_model(self._recipe, Weights.of(network.state_dict()), folder)
+        graph, weights = Graph(), Weights.of(network.state_dict())
+        logits = graph.network(self._recipe, self.plan, weights)
+        content = graph.to_bytes(
+            (self.plan[0].input[0], "height", "width"),
+            Output(logits, "logits", (self.plan[-1].output[0], "rows", "columns")),
+            {"format": str(MODEL_FORMAT), "task": self._recipe.task, "alphabet": ALPHABET},
+        )
+        samples = (self._inputs([example]).cpu().numpy() for example in self._validation[0])
+        write_whole(model_file(folder, self._recipe.task), quantised(content, samples))
         return {}
-
-
-def write_model(recipe: Recipe, weights: Weights, folder: Path) -> None:
-    graph, plan = Graph(), plan_for_task(recipe)
-    output = Output(graph.network(recipe, plan, weights), "logits", (plan[-1].output[0], "rows", "columns"))
-    metadata = {"format": str(MODEL_FORMAT), "task": recipe.task, "alphabet": ALPHABET}
-    write_whole(
-        model_file(folder, recipe.task), graph.to_bytes((plan[0].input[0], "height", "width"), output, metadata)
-    )

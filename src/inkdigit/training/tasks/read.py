@@ -41,16 +41,14 @@ class ReadTask(MadeUpTask[Labelled]):
     def _examples(self, stock: Stock, rng: random.Random) -> Iterator[Labelled]:
         return map(labelled, made_up_examples(stock, rng))
 
-    def _score(self, network: nn.Module, examples: Sequence[Labelled]) -> tuple[Tensor, Tensor]:
-        return self._loss(self._outputs(network, self._strip(examples, network.training)), examples)
-
-    def _strip(self, examples: Sequence[Labelled], is_training: bool) -> Tensor:
-        """The crops end to end, which wastes little on padding."""
+    def _inputs(self, examples: Sequence[Labelled]) -> Tensor:
+        """The crops end to end in one strip, which wastes little on padding."""
         columns = self._tensor(np.concatenate([example.columns for example in examples]))
-        strip = functional.pad(columns.permute(2, 1, 0)[None] / LEVELS, (0, -len(columns) % WIDTH_STEP))
-        return _distorted(strip) if is_training else strip
+        return functional.pad(columns.permute(2, 1, 0)[None] / LEVELS, (0, -len(columns) % WIDTH_STEP))
 
-    def _loss(self, outputs: Tensor, examples: Sequence[Labelled]) -> tuple[Tensor, Tensor]:
+    def _score(self, network: nn.Module, examples: Sequence[Labelled]) -> tuple[Tensor, Tensor]:
+        strip = self._inputs(examples)
+        outputs = self._outputs(network, _distorted(strip) if network.training else strip)
         room = np.array([len(example.allowed) for example in examples])
         counts, steps = room - SEPARATION // FRAME_WIDTH, np.arange(room.max())[:, None]
         places, is_own = self._tensor((room.cumsum() - room + steps).ravel() % room.sum()), self._tensor(steps < counts)
