@@ -85,9 +85,9 @@ class Print:
         The recogniser passes over print that the reference shows too, but never over handwriting.
         """
         as_field = replace(region, is_fixed=True, reference=Reference(page, region.to_page))
-        left_over, read = (self._pipeline.read(page, x, Rule()).candidates[0] for x in (as_field, region))
-        is_clear = min(left_over.probability, read.probability) > CLEARLY
-        return read.text if is_clear and read.labels and not left_over.labels else None
+        left_over, read = (self._pipeline.read(page, x, Rule()).candidates for x in (as_field, region))
+        is_clear = sum(candidate.probability for candidate in read if candidate.text == read[0].text) > CLEARLY
+        return read[0].text if is_clear and read[0].labels and not left_over[0].labels else None
 
 
 def _box(run: Detection) -> Sides:

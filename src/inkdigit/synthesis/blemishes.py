@@ -18,11 +18,7 @@ def blemish(canvas: Canvas, author: Author) -> None:
     if rng.random() < (0.22 if len(canvas.cells) > 1 else 0.1):
         _watermark(canvas, author)
     if rng.random() < 0.1:
-        for _ in range(int(area / 25) + 1):
-            back = author.write(author.phrase())
-            blurred = cv2.GaussianBlur(back.ink[:, ::-1], (0, 0), size * rng.uniform(0.015, 0.07))
-            x, y = rng.uniform(-size, width), rng.uniform(-size, height)
-            canvas.paste(Writing(np.asarray(blurred, np.float32), []), x, y, strength=rng.uniform(0.06, 0.28))
+        _show_through(canvas, author, int(area / 25) + 1)
     for _ in range(int(rng.choice((0, 0, 0, 0.05, 0.3)) * area + rng.random())):
         # Dust is finer or fainter than the pen. Only away from the writing may it be as bold as a point.
         x, y = rng.uniform(0, width), rng.uniform(0, height)
@@ -45,6 +41,18 @@ def blemish(canvas: Canvas, author: Author) -> None:
         canvas.print *= np.clip(
             0.9 + rng.uniform(0.1, 0.45) * noise(rng, (height, width), rng.choice((1.5, 4, 20))), 0, 1
         )
+
+
+def _show_through(canvas: Canvas, author: Author, count: int) -> None:
+    """Anywhere; and in blank boxes, since the back of a sheet often has its own in the same places."""
+    rng, size = author.rng, canvas.size
+    blur, strength = size * rng.uniform(0.008, 0.07), rng.uniform(0.06, 0.3)
+    places = [(author.phrase(), rng.uniform(0, canvas.width), rng.uniform(0, canvas.height)) for _ in range(count)]
+    for left, top, right, bottom in (cell.box for cell in canvas.cells if not cell.runs):
+        places.append((rng.choice((texts.single, texts.short))(rng), (left + right) / 2, (top + bottom) / 2))
+    for text, x, y in places:
+        back = np.asarray(cv2.GaussianBlur(author.write(text).ink[:, ::-1], (0, 0), blur), np.float32)
+        canvas.paste(Writing(back, []), x - back.shape[1] / 2, y - len(back) / 2, strength=strength)
 
 
 def _watermark(canvas: Canvas, author: Author) -> None:

@@ -9,7 +9,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from inkdigit.pictures.ink import Floats, Gray, Pixels
+from inkdigit.pictures.ink import Floats, Gray, Pixels, gray_of
 from inkdigit.reading.contract import LETTER, SPACE, STACKED
 from inkdigit.reading.crops import crop
 from inkdigit.reading.recognition import BOX_REACH
@@ -78,6 +78,8 @@ def examples_of(scene: Scene, rng: random.Random) -> Iterator[Example]:
     made += [
         example_of_run(scene, run, rng) for run in rng.sample(runs, min(len(runs), 2 if cells else MOST_OF_A_SCENE - 3))
     ]
+    if scene.canvas and not scene.canvas.is_typed and len(runs) > 2 and rng.random() < 0.5:
+        made.append(_against_itself(scene, rng.choice([x for x in scene.runs if is_whole(x.box)]), rng))
     if not scene.runs or (len(scene.runs) > 2 and rng.random() < 0.3):
         made.append(_of_nothing(scene, rng))
     yield from filter(None, made)
@@ -138,6 +140,16 @@ def example_of_cell(scene: Scene, cell: Cell, reference: Gray | None, rng: rando
     shift = np.array([[0, 0, rng.gauss(0, slack / 2)], [0, 0, rng.gauss(0, slack / 2)]])
     copy = None if reference is None else Reference(reference, to_page + shift)
     return cut(scene.pixels, Region(box, to_page, True, reference=copy), focus, runs, rng)
+
+
+def _against_itself(scene: Scene, run: Run, rng: random.Random) -> Example | None:
+    """With its own sheet as the reference, only handwriting is read. Forms tell print from writing by that."""
+    if not run.label:
+        return None
+    box = _roughly(run.box, rng)
+    to_page = _askew(box, rng)
+    region = Region(box, to_page, True, run.is_light, Reference(gray_of(scene.pixels), to_page))
+    return cut(scene.pixels, region, box, [] if run.is_form else [run], rng)
 
 
 def _of_nothing(scene: Scene, rng: random.Random) -> Example | None:
