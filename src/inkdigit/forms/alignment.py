@@ -14,21 +14,24 @@ from inkdigit.pictures.ink import Floats, Gray, Mask, Pixels, gray_of, relative_
 from inkdigit.reading.regions import Points, Sides, bounds, corners_of, whole
 
 AREA = 700_000  # pixels at which pictures are compared
-CORNERS, CORNER_SPACING = 260, 22
+STROKE, SMOOTHING = 11, 0.8  # in those pixels: the widest stroke of print, and the blur that evens out scanners
+FAINTEST_PRINT = 0.12  # the share of the light
+STRONG = 110  # in a sketch: ink beyond doubt
+FEATURES, DISTINCT, MATCH_SLACK = 1500, 0.85, 6  # how many; Lowe's ratio; and pixels
+MOST_ZOOM = 30  # of the sheet's area, either way
+CORNERS, WEAKEST_CORNER = 260, 0.03
 PATCH = 9  # pixels around a corner that must look alike
 ALIKE = 0.7  # a correlation
 LEAST_AGREEMENT, GOOD_AGREEMENT = 0.35, 0.7  # shares of the corners in view
-MOST_ROUNDS = 6
-GRID = 24  # pixels between the points at which a warp is worked out
-FAINTEST_PRINT = 0.12  # the share of the light
-DISTINCT = 0.85  # Lowe's ratio
-MATCH_SLACK = 6  # pixels
-TRACKING = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.05)
+LEAST_IN_VIEW = 1 / 3  # of a copy
+MOST_ROUNDS, PROGRESS = 6, 1.03  # of tracking, which goes on while the corners found grow by this factor
+GRID = 24  # pixels between corners, and between the points at which a warp is worked out
+WINDOW = 2 * PATCH + 1
 
 # ORB is quick. SIFT takes four times as long, and copes with more blur and perspective.
 MATCHERS: tuple[tuple[Callable[[], Any], int], ...] = (
-    (lambda: cv2.ORB.create(1200, edgeThreshold=19, patchSize=39), cv2.NORM_HAMMING),
-    (lambda: cv2.SIFT.create(3000), cv2.NORM_L2),
+    (lambda: cv2.ORB.create(FEATURES, edgeThreshold=WINDOW, patchSize=2 * WINDOW + 1), cv2.NORM_HAMMING),
+    (lambda: cv2.SIFT.create(2 * FEATURES), cv2.NORM_L2),
 )
 
 
@@ -38,9 +41,9 @@ class Sketch:
     def __init__(self, pixels: Pixels) -> None:
         small = shrunk(gray_of(pixels), (AREA / (pixels.shape[0] * pixels.shape[1])) ** 0.5)
         self.zoom = np.divide(small.shape[::-1], pixels.shape[1::-1])
-        ink = np.asarray(cv2.GaussianBlur(relative_darkness(small, 11), (0, 0), 0.8), np.float32)
-        strongest = cv2.dilate(ink[::2, ::2], np.ones((15, 15), np.uint8))[::4, ::4]
-        scale = cv2.resize(255 / np.maximum(cv2.blur(strongest, (5, 5)), FAINTEST_PRINT), small.shape[::-1])
+        ink = np.asarray(cv2.GaussianBlur(relative_darkness(small, STROKE), (0, 0), SMOOTHING), np.float32)
+        strongest = cv2.dilate(ink[::2, ::2], np.ones((WINDOW, WINDOW), np.uint8))[::2, ::2]
+        scale = cv2.resize(255 / np.maximum(cv2.blur(strongest, (PATCH, PATCH)), FAINTEST_PRINT), small.shape[::-1])
         self.ink = np.asarray(cv2.multiply(ink, scale, dtype=cv2.CV_8U), np.uint8)
         self._features: dict[int, Any] = {}
 
@@ -58,9 +61,8 @@ class Sketch:
 
     def could_hold(self, other: "Alignment") -> bool:
         """Whether it has enough ink for one more copy like that."""
-        return 3 * cv2.countNonZero(self.ink >> 7) > cv2.countNonZero(other.page.ink >> 7) - cv2.countNonZero(
-            self.ink >> 7
-        )
+        left, all_ink = (np.count_nonzero(sketch.ink > STRONG) for sketch in (self, other.page))
+        return bool(left > LEAST_IN_VIEW * (all_ink - left))
 
 
 @dataclass(frozen=True)
@@ -86,9 +88,9 @@ class Aligner:
         usable = np.zeros_like(self.sketch.ink)
         usable[PATCH:-PATCH, PATCH:-PATCH] = 1
         for box in boxes:
-            left, top, right, bottom = (np.tile(self.sketch.zoom, 2) * box + (3, 3, -3, -3)).clip(0).astype(int)
+            left, top, right, bottom = (np.tile(self.sketch.zoom, 2) * box + (2, 2, -2, -2)).clip(0).astype(int)
             usable[top:bottom, left:right] = 0
-        found = cv2.goodFeaturesToTrack(self.sketch.ink, CORNERS, 0.03, CORNER_SPACING, mask=usable, blockSize=5)
+        found = cv2.goodFeaturesToTrack(self.sketch.ink, CORNERS, WEAKEST_CORNER, GRID, mask=usable)
         if found is None or len(found) < FEWEST_POINTS:
             raise InkdigitError("The reference has too little print to align pages by.")
         self._corners = np.asarray(found, np.float32).reshape(-1, 2)
@@ -122,9 +124,9 @@ class Aligner:
                 continue
             start = np.array([ours[match.trainIdx].pt for match in clear], np.float32)
             end = np.array([theirs[match.queryIdx].pt for match in clear], np.float32)
-            homography = cv2.findHomography(start, end, cv2.USAC_ACCURATE, MATCH_SLACK, maxIters=5000)[0]
+            homography = cv2.findHomography(start, end, cv2.USAC_ACCURATE, MATCH_SLACK)[0]
             # Where the matches crowd in one corner, a perspective fitted to them goes astray far from it.
-            affine = cv2.estimateAffine2D(start, end, ransacReprojThreshold=2 * MATCH_SLACK, maxIters=5000)[0]
+            affine = cv2.estimateAffine2D(start, end, ransacReprojThreshold=2 * MATCH_SLACK)[0]
             for guess in (homography, None if affine is None else np.vstack([affine, (0, 0, 1)])):
                 if guess is not None and self._is_plausible(guess):
                     yield np.asarray(guess, np.float32)
@@ -133,22 +135,23 @@ class Aligner:
         """It shows the sheet from the front, and not as a mere speck."""
         outline = cv2.perspectiveTransform(corners_of(whole(self.sketch.ink))[None], homography)[0]
         outline = outline.astype(np.float32)
-        return bool(cv2.isContourConvex(outline) and 0.03 < cv2.contourArea(outline, True) / self.sketch.ink.size < 30)
+        zoom = cv2.contourArea(outline, True) / self.sketch.ink.size
+        return bool(cv2.isContourConvex(outline) and 1 / MOST_ZOOM < zoom < MOST_ZOOM)
 
     def _refined(self, page: Sketch, homography: Floats) -> Alignment:
         warp, corners = Warp.flat(homography), self._corners
         for _ in range(MOST_ROUNDS):
             theirs = self._flattened(page, warp)
             tracked = cv2.calcOpticalFlowPyrLK(
-                self.sketch.ink, theirs, corners, corners.copy(), winSize=(19, 19), maxLevel=1, criteria=TRACKING
+                self.sketch.ink, theirs, corners, corners.copy(), winSize=(WINDOW, WINDOW), maxLevel=1
             )[0].reshape(-1, 2)
             tracked = np.asarray(tracked, np.float32)
             is_alike = (self._patches * _patches(theirs, tracked)).sum(1) > ALIKE
             known, (warp, _) = len(warp.points), warp.refitted(corners[is_alike], warp(tracked[is_alike]))
-            if len(warp.points) <= 1.03 * known or len(warp.points) > 0.95 * len(corners):
+            if not PROGRESS * known < len(warp.points) < len(corners) / PROGRESS:
                 break
         in_view = self._in_view(page, warp(corners)).sum()
-        agreement = len(warp.points) / max(in_view, len(corners) / 3)
+        agreement = len(warp.points) / max(in_view, LEAST_IN_VIEW * len(corners))
         return Alignment(warp, agreement, self._flattened(page, warp), self.sketch, page)
 
     def _flattened(self, page: Sketch, warp: Warp) -> Gray:
@@ -166,7 +169,7 @@ class Aligner:
 
 def _patches(ink: Gray, points: Floats) -> Floats:
     """The pixels around each point, with mean 0 and length 1."""
-    offsets = np.indices((2 * PATCH + 1,) * 2, np.float32).reshape(2, -1) - PATCH
+    offsets = np.indices((WINDOW, WINDOW), np.float32).reshape(2, -1) - PATCH
     x, y = points[:, :1] + offsets[1], points[:, 1:] + offsets[0]
     patches = cv2.remap(ink, x, y, cv2.INTER_LINEAR).astype(np.float32)
     patches -= patches.mean(1, keepdims=True)

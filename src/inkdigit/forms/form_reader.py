@@ -1,11 +1,12 @@
 """Read one page as a form: find each copy on it, and read its fields where they landed."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from inkdigit.errors import InkdigitError
-from inkdigit.forms.alignment import Aligner, Alignment, Sketch
+from inkdigit.forms.alignment import AREA, WINDOW, Aligner, Alignment, Sketch
 from inkdigit.forms.description import Form, FormPage
 from inkdigit.forms.printing import Changes, Print
 from inkdigit.forms.surroundings import Surroundings, has_glare
@@ -18,9 +19,10 @@ from inkdigit.reading.reporting import unread_value, value_of
 from inkdigit.reading.results import Value
 from inkdigit.reading.sheets import Sheet
 
-NARROWEST_PAGE = 16  # pixels
-MOST_COPIES = 12  # on one page
+MAX_COPIES = 12  # on one page
 SMALL_WRITING = 0.3  # of its box's height
+CHANGE_COST = 0.1  # in agreement: of two pages with one layout, that with the same words is taken
+OFF_PAGE_SLACK = 0.12  # how far a box may reach over the edge, in its heights
 HIDDEN, GLARE, OUTSIDE = "its box is hidden or cut off", "glare hides it", "writing outside the box"
 OTHER_LABELS = "the printed labels differ from the reference: is this another form or page?"
 
@@ -75,16 +77,16 @@ class FormReader:
     def copies(self, picture: Picture) -> list[Copy]:
         """Top to bottom and left to right."""
         height, width = picture.pixels.shape[:2]
-        if min(height, width) < max(NARROWEST_PAGE, max(height, width) / 100):
+        if min(height, width) * min(math.sqrt(AREA / (height * width)), 1) < 2 * WINDOW:
             raise InkdigitError(f"The page is not this form: it has only {picture.width} x {picture.height} pixels.")
         sketch, copies = Sketch(picture.pixels), list[Copy]()
-        while len(copies) < MOST_COPIES and (copy := self._best_copy(picture, sketch)):
+        while len(copies) < MAX_COPIES and (copy := self._best_copy(picture, sketch)):
             copies.append(copy)
             if not (sketch := sketch.without(copy.outline)).could_hold(copy.alignment):
                 break
         if not copies and not is_blank(gray_of(picture.pixels)):
             raise InkdigitError("The page is not this form.")
-        return sorted(copies, key=lambda copy: tuple(copy.outline.mean(0)[::-1] @ [[1], [1 / MOST_COPIES]]))
+        return sorted(copies, key=lambda copy: tuple(copy.outline.mean(0)[::-1] @ [[1], [1 / MAX_COPIES]]))
 
     def _best_copy(self, picture: Picture, sketch: Sketch) -> Copy | None:
         copies = [
@@ -92,7 +94,7 @@ class FormReader:
             for layout in self._layouts
             if (alignment := layout.aligner.align(sketch))
         ]
-        return max(copies, key=lambda x: x.alignment.agreement / (1 + x.changes.runs) ** 0.1, default=None)
+        return max(copies, key=lambda x: x.alignment.agreement - CHANGE_COST * math.log1p(x.changes.runs), default=None)
 
     def _sheet(self, picture: Picture, copy: Copy, file: str | None, page: int) -> Sheet:
         values = {field.name: self._value(picture, copy, index) for index, field in enumerate(copy.layout.fields)}
@@ -124,7 +126,7 @@ class FormReader:
             if (
                 beside.text
                 and beside.text != verdict.text
-                and (not beside.reason or (not verdict.text and beside.candidates[0].probability > 0.5))
+                and (not beside.reason or (not verdict.text and 2 * beside.candidates[0].probability > 1))
             ):
                 around = bounds(np.array([corners_of(box), corners_of(place)]))
                 shown = verdict if verdict.text and not verdict.reason else beside
@@ -134,5 +136,5 @@ class FormReader:
 
 def _is_cut_off(region: Region, picture: Picture) -> bool:
     corners = region.corners()
-    slack = np.linalg.norm(corners[3] - corners[0]) / 8
+    slack = np.linalg.norm(corners[3] - corners[0]) * OFF_PAGE_SLACK
     return bool(corners.min() < -slack or (corners > np.add(picture.pixels.shape[1::-1], slack)).any())

@@ -7,20 +7,19 @@ from functools import cache
 import cv2
 import numpy as np
 
-from inkdigit.forms.alignment import Alignment, Sketch
+from inkdigit.forms.alignment import PATCH, Alignment, Sketch
 from inkdigit.pictures.ink import Floats, Gray, Pixels
+from inkdigit.reading.confidence import OK_CONFIDENCE
 from inkdigit.reading.detection import Detection, detections, search
 from inkdigit.reading.pipeline import Pipeline
 from inkdigit.reading.regions import Points, Reference, Region, Sides, bounds, fitted_affine, overlaps
 from inkdigit.reading.rules import Rule
 
-SHIFT = 7  # pixels of a sketch by which a word may have moved
 UNLIKE = 0.75  # a run's lowest correlation, over that of the page's usual run, from which it is looked into
 OTHER_WORD = 0.55  # the same for its mean, from which it is another word
 SAME_WEIGHT = 1.5  # the ratio of ink up to which a word has been replaced, and is not written over or hidden
 MOST_COMPARED = 10
 LABEL_REACH = 2  # how far above its field a label may stand, in heights of that
-CLEARLY = 0.9  # the recogniser's probability
 
 
 @dataclass(frozen=True)
@@ -36,14 +35,14 @@ class Print:
         self._reference, self._pipeline, self._ink = reference, pipeline, sketch.ink.astype(np.float32)
         fields = np.array(boxes).reshape(-1, 4)
         found = detections(search(reference, pipeline.detector))
-        self._runs = [x for x in found if x.score > CLEARLY and not overlaps(fields, np.array(_box(x))).any()]
+        self._runs = [x for x in found if x.score > OK_CONFIDENCE and not overlaps(fields, np.array(_box(x))).any()]
         places = np.array([_box(run) for run in self._runs]).reshape(-1, 4)
         self._labels = {index for box in fields for index in _labels_of(box, places)}
         self._places = np.rint(places * np.tile(sketch.zoom, 2)).clip(0).astype(int).tolist()
         self._printed = cache(self._read_reference)
 
     def changes(self, page: Pixels, alignment: Alignment) -> Changes:
-        padded = np.pad(alignment.flattened, SHIFT).astype(np.float32)
+        padded = np.pad(alignment.flattened, PATCH).astype(np.float32)
         compared = [self._compared(place, padded) for place in self._places]
         if not compared:
             return Changes()
@@ -66,9 +65,9 @@ class Print:
         """The lowest and the mean correlation along a run, at its best shift; and the ratio of their ink."""
         left, top, right, bottom = place
         ours = self._ink[top:bottom, left:right]
-        if min(ours.shape) < 3:
+        if min(ours.shape) <= 2:
             return 1, 1, 1
-        around = padded[top : top + len(ours) + 2 * SHIFT, left : left + ours.shape[1] + 2 * SHIFT]
+        around = padded[top : top + len(ours) + 2 * PATCH, left : left + ours.shape[1] + 2 * PATCH]
         _, whole, _, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(around, ours, cv2.TM_CCOEFF_NORMED))
         theirs = around[y : y + len(ours), x : x + ours.shape[1]]
         a, b = ours - ours.mean(), theirs - theirs.mean()
@@ -86,7 +85,7 @@ class Print:
         """
         as_field = replace(region, is_fixed=True, reference=Reference(page, region.to_page))
         left_over, read = (self._pipeline.read(page, x, Rule()).candidates for x in (as_field, region))
-        is_clear = sum(candidate.probability for candidate in read if candidate.text == read[0].text) > CLEARLY
+        is_clear = sum(candidate.probability for candidate in read if candidate.text == read[0].text) > OK_CONFIDENCE
         return read[0].text if is_clear and read[0].labels and not left_over[0].labels else None
 
 

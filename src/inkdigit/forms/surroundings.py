@@ -5,17 +5,18 @@ from collections.abc import Iterator, Sequence
 import cv2
 import numpy as np
 
-from inkdigit.forms.alignment import Alignment, Sketch
+from inkdigit.forms.alignment import PATCH, STRONG, Alignment, Sketch
 from inkdigit.pictures.ink import Gray, Pixels, gray_of
 from inkdigit.reading.regions import Points, Sides, bounds, corners_of, overlaps
 
-STRONG, FAINT = 110, 35  # in a sketch
+FAINT = 35  # in a sketch
 RIM = 3  # pixels of a sketch on both sides of a box's edge, in which its lines lie
 LEAST_SHOWN = 0.55  # of the print on the rim
-FARTHEST_SHIFT, SHIFT_COST = 10, 0.04  # in pixels of a sketch; and how much more must show for each
+SHIFT_COST = 0.04  # how much more must show for each pixel that a box is moved
 LEAST_INK = 14  # pixels of a sketch, for the smallest digit
 RULED = 0.75  # the share of an edge that a cell's line covers
 GLARE, DULL = 250, 235  # gray levels: burnt-out paper, and paper that is well short of that
+LEAST_GLARE = 0.07  # of a box
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
@@ -44,7 +45,7 @@ class Surroundings:
             ((right, top, right + near, bottom), 0),
             ((left - near, top, left, bottom), 0),
         ):
-            is_taken = overlaps(boxes, np.array(place)).max() > near * height / 4
+            is_taken = overlaps(boxes, np.array(place)).max() > near * height * (1 - RULED)
             if not is_taken and not self._is_in_table(place, axis):
                 yield place
 
@@ -71,10 +72,10 @@ class Surroundings:
         rows, columns = window = self._window(box, RIM)
         on_rim = (self._ink[window] > STRONG).astype(np.float32)
         on_rim[2 * RIM : -2 * RIM, 2 * RIM : -2 * RIM] = 0
-        if (count := on_rim.sum()) < LEAST_INK * 3:
+        if (count := on_rim.sum()) < LEAST_INK * RIM:
             return box
-        reach = min(min(on_rim.shape) // 3, FARTHEST_SHIFT)  # never as far as the next row
-        corner = np.float32([[1, 0, reach - columns.start], [0, 1, reach - rows.start]])
+        reach = max(min(min(on_rim.shape) // 2 - RIM, PATCH), 0)  # never as far as the next row
+        corner = np.array([[1, 0, reach - columns.start], [0, 1, reach - rows.start]], np.float32)
         around = cv2.warpAffine(alignment.flattened, corner, np.add(on_rim.shape[::-1], 2 * reach).tolist())
         shown = (
             cv2.matchTemplate((cv2.dilate(around, _NEIGHBOURS) > FAINT).astype(np.float32), on_rim, cv2.TM_CCORR)
@@ -93,10 +94,10 @@ def has_glare(page: Pixels, corners: Points) -> bool:
     inside, around = (
         _gray_within(page, box) for box in (bounds(corners), (left - reach, top - reach, right + reach, bottom + reach))
     )
-    return bool(inside.size and (inside >= GLARE).mean() > 1 - RULED**0.25 and np.median(around) < DULL)
+    return bool(inside.size and (inside >= GLARE).mean() > LEAST_GLARE and np.median(around) < DULL)
 
 
 def _gray_within(page: Pixels, box: Sides) -> Gray:
     left, top, right, bottom = (max(round(side), 0) for side in box)
-    part = page[top:bottom:3, left:right:3]
+    part = page[top:bottom:2, left:right:2]
     return gray_of(np.ascontiguousarray(part)) if part.size else part

@@ -39,7 +39,7 @@ class Warp:
         is_kept = np.ones(len(points), bool)
         while is_kept.sum() > FEWEST_POINTS:
             # Leave-one-out errors come straight from the inverse, and so does the inverse without the worst.
-            errors = np.square(precision @ offsets).sum(1) / np.maximum(precision.diagonal(), 1e-9)
+            errors = np.square(precision @ offsets).sum(1) / np.where(is_kept, precision.diagonal(), 1)
             if not (worst := np.flatnonzero(errors > max(OUTLIER**2, errors.max() / 2))).size:
                 break
             precision -= precision[:, worst] @ np.linalg.solve(precision[np.ix_(worst, worst)], precision[worst])

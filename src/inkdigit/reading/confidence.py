@@ -19,7 +19,7 @@ SUREST = 1e-4  # the least doubt that is believed
 PLACES = 4  # decimals of a confidence that are reported
 LETTER_FRAMES = 2  # frames that say letters, for each that says a digit in writing as long
 HARD_TO_READ = "hard to read"
-UNFITTED = (0.0, 0.6, 0.0, 0.0, 0.0, 0.0)  # the weights of a model that has not been calibrated
+UNFITTED = (0.0, 1.0, 0.0, 0.0, 0.0, 0.0)  # the weights of a model that has not been calibrated
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def judge(
         1.0,
         logit(best.probability),
         math.log(max(best.likelihood, SUREST)),
-        0.0 if score is None else logit(min(score, 0.99)),
+        0.0 if score is None else logit(score),
         float(score is None),
         math.log1p(len(best.text)),
     )

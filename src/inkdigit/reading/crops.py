@@ -15,6 +15,8 @@ SIDE_MARGIN = 18  # pixels of the crop, in which a missed minus or 1 can still s
 MAX_COLUMNS = 2048
 WIDEST_STROKE = 23  # pixels of the crop; anything wider is a shadow or a border
 FAINTEST_INK = 0.03  # the share of the light; anything fainter is not brought to full strength
+DEEPEST_SHADOW = 0.5  # the share of the light; anything darker is not paper
+GRAIN = 0.4  # the quantile of darkness that counts as none
 HALF_STRENGTH = 0.5  # of the curve that lifts pencil beside black ruling
 _PAPER_WINDOW = np.ones((WIDEST_STROKE, WIDEST_STROKE), np.uint8)
 
@@ -88,8 +90,10 @@ def _ink_and_colour(pixels: Floats, is_off_page: Mask, is_light: bool) -> Floats
     if colour is not None:
         colour -= _quantile(colour[::2, ::2][is_sampled], 0.5)
         both[1] = saturation(colour)
-    both *= ~is_off_page / np.maximum(paper, 0.5 * paper.max() + 1)  # a share of the light, which no shadow changes
-    both[0] -= _quantile(both[0, ::2, ::2][is_sampled], 0.4)  # the paper's own grain
+    both *= ~is_off_page / np.maximum(
+        paper, DEEPEST_SHADOW * paper.max() + 1
+    )  # a share of the light, which no shadow changes
+    both[0] -= _quantile(both[0, ::2, ::2][is_sampled], GRAIN)
     margin = (CROP_HEIGHT - WRITING_HEIGHT) // 2
     both = np.clip(both / max(float(both[:, margin:-margin].max()), FAINTEST_INK), 0, 1)
     return np.asarray(both * (1 + HALF_STRENGTH) / (both + HALF_STRENGTH), np.float32)

@@ -111,10 +111,10 @@ def text_probabilities(frames: Floats, texts: list[str]) -> NDArray[np.float64]:
 
 def align(frames: Floats, text: str) -> list[int]:
     """For each character of the text, the frame at which it is most plausibly said, keeping their order."""
-    evidence = np.log(frames[:, [CLASS_OF[character] for character in text]].T + 1e-9)
+    evidence = np.log(frames[:, [CLASS_OF[character] for character in text]].T + np.finfo(np.float32).tiny)
     totals = [evidence[0]]
     for row in evidence[1:]:
-        totals.append(row + np.concatenate([[-1e4], np.maximum.accumulate(totals[-1])])[: len(row)])
+        totals.append(row + np.concatenate([[-np.inf], np.maximum.accumulate(totals[-1])])[: len(row)])
     places, stop = [], len(frames)
     for total in reversed(totals):
         place = int(total[: max(stop, 1)].argmax())

@@ -12,6 +12,7 @@ from inkdigit.pictures.ink import Floats, Pixels, resized, shrunk
 from inkdigit.reading import contract
 from inkdigit.reading.contract import CELL, CELL_VALUES, DETECTOR_STRIDE, NUMBER, WORDS
 from inkdigit.reading.contrast import OFF_PAGE, local_contrast
+from inkdigit.reading.crops import GRAIN
 from inkdigit.reading.models import Network
 from inkdigit.reading.regions import Points, Region, areas, boxes_around, overlaps
 
@@ -24,7 +25,8 @@ WHOLE_BONUS = 0.25  # the power of its length by which a whole run outranks a pa
 BLOCK, CONTEXT = 16, 2  # pixels in the side of a block; and the blocks around any detail that the detector gets too
 BAND = 32  # blocks; a higher part of a page is searched in bands, to bound the memory
 LEAST_DETAIL = 10  # gray levels within a block, beyond the paper's grain
-SILENT = -20.0  # a logit
+PEAKEDNESS = 4  # the power by which a run's surest cells decide its score
+ODD_SIZE_SCORE = 0.5  # what is left of that at the least or greatest possible height
 END_REACH = 0.4  # in heights: how far from an end of a run its cells still know well where that is
 LEVEL_PRIOR = 3  # in heights squared: what keeps a short run from seeming to climb or fall
 
@@ -99,7 +101,7 @@ def _outputs(level: Pixels, detector: Network) -> Floats:
     """For the level with a rim of one stride around it. Blank paper is not searched."""
     rows, columns = (-(-side // DETECTOR_STRIDE) + 2 for side in level.shape[:2])
     cells = np.zeros((CELL_VALUES, 2 * rows, 2 * columns), np.float32)
-    cells[: contract.LOG_HEIGHT] = SILENT
+    cells[: contract.LOG_HEIGHT] = -np.inf
     for left, top, right, bottom in _detailed_parts(level):
         x, y = max(left - CONTEXT * BLOCK, 0), max(top - CONTEXT * BLOCK, 0)
         contrast = local_contrast(level[y : bottom + CONTEXT * BLOCK, x : right + CONTEXT * BLOCK])
@@ -120,13 +122,13 @@ def _outputs(level: Pixels, detector: Network) -> Floats:
 
 def _detailed_parts(level: Pixels) -> Iterator[tuple[int, int, int, int]]:
     if min(level.shape[:2]) < BLOCK * (2 * CONTEXT + 2):
-        yield from ((x, 0, x + BAND * BLOCK * 4, len(level)) for x in range(0, level.shape[1], BAND * BLOCK * 4))
+        yield from ((x, 0, x + BAND * BAND * 2, len(level)) for x in range(0, level.shape[1], BAND * BAND * 2))
         return
     # The range of each colour within a block; the pairs of pixels that are averaged first calm the grain.
     calm, window = shrunk(level, 0.5), np.ones((BLOCK // 2 + 1,) * 2, np.uint8)
     ranges = cv2.morphologyEx(calm, cv2.MORPH_GRADIENT, window, anchor=(0, 0))[:: BLOCK // 2, :: BLOCK // 2]
     ranges = ranges.reshape(*ranges.shape[:2], -1).max(2)
-    has_detail = (ranges > LEAST_DETAIL + min(np.quantile(ranges, 0.25), LEAST_DETAIL)).astype(np.uint8)
+    has_detail = (ranges > LEAST_DETAIL + min(np.quantile(ranges, GRAIN), LEAST_DETAIL)).astype(np.uint8)
     near = cv2.dilate(has_detail, np.ones((2 * CONTEXT - 1,) * 2, np.uint8))
     is_done = np.zeros(near.shape, bool)
     parts = cv2.connectedComponentsWithStats(near)[2][1:, :4].tolist()
@@ -169,8 +171,8 @@ def _runs(level: Level, kind: int) -> Iterator[Detection]:
 
     # Outside the sure heights the detector was free to say anything, and another level sees the run better.
     sizes = (contract.POSSIBLE_HEIGHTS[0], *contract.SURE_HEIGHTS, contract.POSSIBLE_HEIGHTS[1])
-    fitness = np.interp(level_heights, sizes, (0.5, 1, 1, 0.5))
-    scores = means(chances, chances**4) * fitness
+    fitness = np.interp(level_heights, sizes, (ODD_SIZE_SCORE, 1, 1, ODD_SIZE_SCORE))
+    scores = means(chances, chances**PEAKEDNESS) * fitness
     poses = np.stack([means(logits) for logits in cells[contract.POSES]], axis=1)
     poses -= np.logaddexp.reduce(poses, axis=1, keepdims=True)
     middles, is_light = means(down), means(cells[contract.IS_LIGHT]) > 0

@@ -19,7 +19,7 @@ THUMBNAIL, THUMBNAIL_NUMBER = 48, 0.02  # its longer side at most; and the chanc
 UPRIGHT_BONUS, VOTE_WEIGHT = 3.5, 0.25  # in legible digits; and for each of the detector's log odds
 LEAST_VOTE, NEAR_VOTE = 2, 0.8  # with which a pose is tried: in log odds, and as a share of the best
 WIDEST_GROUP_GAP = 3  # in heights; a pattern can tell one spread-out number from several
-MOST_GROUPS = 16
+MAX_GROUPS = 16
 TURNED = "may be turned or mirrored"
 
 
@@ -107,7 +107,7 @@ def _with_groups_joined(pixels: Pixels, row: list[Found], pipeline: Pipeline, ru
     """Numbers that do not fit the pattern may fit it together, as 1234 5678 does eight digits."""
     row = list(row)
     for start in range(len(row)):
-        for stop in range(min(len(row), start + MOST_GROUPS), start + 1, -1):
+        for stop in range(min(len(row), start + MAX_GROUPS), start + 1, -1):
             texts = [found.verdict.text for found in row[start:stop]]
             if not all(map(rule.objection, texts)) or rule.objection("".join(texts).replace(" ", "")):
                 continue

@@ -13,6 +13,7 @@ from inkdigit.reading.contract import LETTER
 from inkdigit.reading.decoding import SEVERAL, WORDS
 from inkdigit.reading.page import Page
 from inkdigit.reading.pipeline import Pipeline
+from inkdigit.reading.recognition import BOX_REACH
 from inkdigit.reading.regions import Region, Sides, bounds, corners_of, fitted_affine
 from inkdigit.reading.reporting import box_on, value_of
 from inkdigit.reading.results import Table, Value
@@ -71,7 +72,12 @@ def _writing_in(grid: Grid, cell: Sides) -> Sides | None:
     if not len(own):
         return None
     left, top, right, bottom = bounds(own)
-    return max(cell[0], left - 3 * (bottom - top)), top, min(cell[2], right + 3 * (bottom - top)), bottom
+    return (
+        max(cell[0], left - BOX_REACH * (bottom - top)),
+        top,
+        min(cell[2], right + BOX_REACH * (bottom - top)),
+        bottom,
+    )
 
 
 def _value(verdict: Verdict, region: Region, picture: Picture, is_heading: bool) -> Value:

@@ -9,7 +9,8 @@ from inkdigit.reading.regions import Affine, Points, apply, rotation
 
 # The powers of the place along a line, and of the place across the lines, in the polynomial that straightens them.
 POWERS = np.array([(1, 0), (1, 1), (2, 0), (2, 1), (1, 2), (3, 0), (2, 2), (3, 1), (4, 0)])
-STIFFNESS = 0.03 * 4.0 ** (POWERS.sum(1) - 1)
+STIFFNESS = 30 * 4.0 ** (POWERS.sum(1) - 1)
+REACH = 1.5  # a polynomial is wild far from its data
 ROUNDS = 6  # of reweighting, and of inverting
 
 
@@ -41,7 +42,7 @@ class Flattening:
         return np.asarray((unit - self.to_unit[:, 2]) @ np.linalg.inv(self.to_unit[:, :2]).T)
 
     def _bend(self, unit: Points) -> Points:
-        unit = unit.clip(-1.5, 1.5)  # a polynomial is wild far from its data
+        unit = unit.clip(-REACH, REACH)
         return np.stack([_terms(unit[..., ::-1]) @ self.coefficients[0], _terms(unit) @ self.coefficients[1]], axis=-1)
 
 
@@ -55,6 +56,6 @@ def _fit(pairs: Points, slack: Points) -> Points:
     coefficients, weights = np.zeros(len(POWERS)), 1 / slack**2
     for _ in range(ROUNDS):
         weighted = terms.T * weights
-        coefficients = np.linalg.solve(weighted @ terms + np.diag(1000 * STIFFNESS), weighted @ misses)
+        coefficients = np.linalg.solve(weighted @ terms + np.diag(STIFFNESS), weighted @ misses)
         weights = 1 / (slack**2 + (terms @ coefficients - misses) ** 2)
     return coefficients

@@ -6,15 +6,14 @@ import cv2
 import numpy as np
 
 from inkdigit.errors import LimitError
+from inkdigit.reading.layout import SAME_ROW, rows_of
 from inkdigit.reading.regions import Points, apply, rotation
 from inkdigit.tables.flattening import Flattening
 from inkdigit.tables.ruling import Ruling
-from inkdigit.tables.separators import separators
+from inkdigit.tables.separators import FEWEST_NUMBERS, TRIM, separators
 
 MAX_TABLES, MAX_ROWS, MAX_COLUMNS = 20, 120, 60
-FEWEST_NUMBERS = 3
 ROW_GAP, COLUMN_GAP, WORD_GAP = 3.2, 25, 8  # in heights: the widest within a table that has no ruling
-SAME_ROW = 0.6  # in heights
 LINE_SLACK, ROW_SLACK, COLUMN_SLACK = 0.08, 0.2, 0.5  # in heights: how straight ruling and writing run
 LINE_STEP = 6  # points of a line between the two of a pair
 
@@ -60,7 +59,7 @@ def _neighbours(boxes: Points) -> tuple[Points, Points]:
     right, below = (boxes[:, axis] - boxes[:, axis + 2, None] for axis in (0, 1))
     rise, advance = middles[:, 1] - middles[:, 1, None], middles[:, 0] - middles[:, 0, None]
     in_row = (np.abs(rise) < SAME_ROW * unit) & (advance > 0)
-    in_column = (np.maximum(right, right.T) < 0.3 * unit) & (rise > SAME_ROW * unit)
+    in_column = (np.maximum(right, right.T) < TRIM * unit) & (rise > SAME_ROW * unit)
     return np.where(in_row, right / unit, np.inf), np.where(in_column, below / unit, np.inf)
 
 
@@ -85,7 +84,8 @@ def _groups(boxes: Points, is_number: np.ndarray, grid: np.ndarray) -> list[np.n
                 own |= is_free & near[:, own].any(1)
         is_free &= ~own
         groups.append(np.flatnonzero(own))
-    return sorted(groups, key=lambda own: boxes[own, 1].min() + boxes[own, 0].min() / 10)
+    outlines = np.array([[*boxes[own, :2].min(0), *boxes[own, 2:].max(0)] for own in groups]).reshape(-1, 4)
+    return [groups[index] for row in rows_of(outlines) for index in row]
 
 
 def _components(links: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from inkdigit.reading.detection import Level
 from inkdigit.reading.regions import Points
 
 SHORTEST_RULE = 1.5  # in heights of the writing
+SMALLEST_GRID = 4  # the cells that its lines cover each way, in lengths of that
 LINE_LOGIT = -1.0
 
 
@@ -30,7 +31,7 @@ def find_ruling(levels: list[Level], height: float) -> Ruling:
         _lines(level, mask, kind, shortest) for mask, kind in zip(masks, (RULE_ACROSS, RULE_DOWN), strict=True)
     )
     count, parts = cv2.connectedComponents(cv2.dilate(masks[0] | masks[1], np.ones((3, 3), np.uint8)))
-    has_both = [np.bincount(parts[mask > 0], minlength=count) > 4 * shortest for mask in masks]
+    has_both = [np.bincount(parts[mask > 0], minlength=count) > SMALLEST_GRID * shortest for mask in masks]
     outlines = (
         np.stack(level.to_page(*np.nonzero(parts == part)), 1) for part in np.flatnonzero(has_both[0] & has_both[1])
     )

@@ -6,6 +6,7 @@ import numpy as np
 
 from inkdigit.reading.regions import Points
 
+FEWEST_NUMBERS = 3  # that make a table or a column
 STEPS = 8  # of a profile, in each height of the writing
 RULED = 0.4  # the share of the table that a line must run across
 CROSSED = 0.3  # the share of the writing beside it that it may run through
@@ -13,6 +14,8 @@ VALLEY = 0.3  # how low the writing's profile must fall between two peaks
 NARROWEST = 0.6  # in heights: lines closer than this are one
 NARROWEST_BLANK = 0.55  # of the usual row or column
 STRAY_REACH = 0.9  # in heights
+TRIM = 0.3  # of a run's height, on each side
+MOSTLY = 0.75
 MARGIN = 0.3  # in heights, around the outermost writing
 
 
@@ -20,7 +23,7 @@ def separators(boxes: Points, is_number: np.ndarray, lines: list[Points], axis: 
     """For columns with `axis` 0, and rows with 1. Boxes and lines are flattened, and in heights of the writing."""
     starts, stops = boxes[:, axis], boxes[:, axis + 2]
     # A row is known by its middle, since tall writing runs into the next. A column is known by its whole width.
-    trim = (stops - starts) * 0.3 if axis else np.minimum((stops - starts) * 0.2, 0.15)
+    trim = (stops - starts) * TRIM if axis else np.minimum(stops - starts, 0.5) * TRIM
     cores = np.stack([starts + trim, stops - trim], axis=1)
     bands = _bands(cores[is_number])
     for start, stop in _bands(cores[~is_number & ~_touches(cores, bands)]):
@@ -40,9 +43,8 @@ def separators(boxes: Points, is_number: np.ndarray, lines: list[Points], axis: 
     edges = [before[-1] if before else float(first.min(initial=bands[0][0])) - MARGIN]
     inner = [[x for x in rules if np.mean(a) < x < np.mean(b)] for a, b in pairwise(bands)]
     is_ruled = 2 * sum(map(bool, inner)) > len(inner)
-    has_blanks = sum(len(found) > 1 for found in inner) < max(
-        0.75 * len(inner), 2
-    )  # not paper that is used line by line
+    # Several lines in most gaps are those of paper that is not used line by line.
+    has_blanks = sum(len(found) > 1 for found in inner) < max(MOSTLY * len(inner), 2)
     for index, (found, gap) in enumerate(zip(inner, _between(bands), strict=True)):
         kept = found[:1]
         for x in found[1:]:
@@ -83,7 +85,12 @@ def _without_strays(bands: list[tuple[float, float]], cores: Points, rules: list
     for index, (before, after) in enumerate(pairwise(bands)):
         fewer, more = sorted(counts[index : index + 2])
         is_apart = after[0] - before[1] > STRAY_REACH or any(before[1] < x < after[0] for x in rules)
-        if fewer == 1 and more > 3 and not is_apart and (stray := before if counts[index] == 1 else after) in kept:
+        if (
+            fewer == 1
+            and more > FEWEST_NUMBERS
+            and not is_apart
+            and (stray := before if counts[index] == 1 else after) in kept
+        ):
             kept.remove(stray)
     return kept
 
