@@ -81,10 +81,10 @@ class Print:
     def _typeset(self, page: Pixels, region: Region) -> str | None:
         """A printed run's number, or nothing for words. None if it is handwritten or unclear.
 
-        The recogniser passes over print that the reference shows too, but never over handwriting.
+        The recogniser passes over a run of print that a reference shows too, but never over handwriting.
         """
-        as_field = replace(region, is_fixed=True, reference=Reference(page, region.to_page))
-        left_over, read = (self._pipeline.read(page, x, Rule()).candidates for x in (as_field, region))
+        compared = replace(region, reference=Reference(page, region.to_page))
+        left_over, read = (self._pipeline.read(page, x, Rule()).candidates for x in (compared, region))
         is_clear = sum(candidate.probability for candidate in read if candidate.text == read[0].text) > OK_CONFIDENCE
         return read[0].text if is_clear and read[0].labels and not left_over[0].labels else None
 

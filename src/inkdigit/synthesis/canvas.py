@@ -21,6 +21,7 @@ class Cell:
 
     box: Sides
     runs: list[Run]
+    is_printed: bool = False  # the print is its value, and no mere label or unit
 
 
 class Canvas:

@@ -68,10 +68,12 @@ def examples_of(scene: Scene, rng: random.Random) -> Iterator[Example]:
     if len(scene.cells) == 1:  # a scrap
         cells, runs = (
             (cells, [])
-            if rng.random() < (0.2 if len(scene.pixels) > 32 else 0.4) or not runs
+            if rng.random() < (0.25 if len(scene.pixels) > 32 else 0.4) or not runs
             else ([], [rng.choice(runs)])
         )
     reference = _reference(scene.canvas, rng) if scene.canvas and len(scene.cells) > 1 and rng.random() < 0.65 else None
+    if rng.random() < 0.15:  # the sheet that serves as the reference is read too
+        reference = gray_of(scene.pixels)
     made = [
         example_of_cell(scene, cell, reference, rng) for cell in rng.sample(cells, min(len(cells), MOST_OF_A_SCENE - 2))
     ]
@@ -115,8 +117,9 @@ def example_of_run(scene: Scene, run: Run, rng: random.Random) -> Example | None
 
 
 def example_of_cell(scene: Scene, cell: Cell, reference: Gray | None, rng: random.Random) -> Example | None:
-    """Whole, or drawn to the size of its writing. What the reference shows too is print, and is not read."""
-    runs = [run for run in cell.runs if run.label and not (run.is_form and reference is not None)]
+    """Whole, or drawn to the size of its writing. A label or a unit that the reference shows too is not read."""
+    is_label = reference is not None and not cell.is_printed
+    runs = [run for run in cell.runs if run.label and not (run.is_form and is_label)]
     pieces = [piece for run in runs for piece in run.pieces if piece.label]
     left, top, right, bottom = cell.box
     slack = min(bottom - top, right - left) * rng.choice((0.02, 0.04, 0.09))
@@ -137,18 +140,18 @@ def example_of_cell(scene: Scene, cell: Cell, reference: Gray | None, rng: rando
             reach = rng.choice((0, 1, 1)) * BOX_REACH * (lower - upper)
             focus = min(start, max(box[0], start - reach)), upper, max(end, min(box[2], end + reach)), lower
     to_page = _askew(box, rng)
-    shift = np.array([[0, 0, rng.gauss(0, slack / 2)], [0, 0, rng.gauss(0, slack / 2)]])
+    shift = np.array([[0, 0, rng.gauss(0, slack / 2)], [0, 0, rng.gauss(0, slack / 2)]]) * rng.choice((0, 1, 1))
     copy = None if reference is None else Reference(reference, to_page + shift)
     return cut(scene.pixels, Region(box, to_page, True, reference=copy), focus, runs, rng)
 
 
 def _against_itself(scene: Scene, run: Run, rng: random.Random) -> Example | None:
-    """With its own sheet as the reference, only handwriting is read. Forms tell print from writing by that."""
+    """A run with its own sheet as the reference is read only if it is handwritten. Forms find their print by that."""
     if not run.label:
         return None
     box = _roughly(run.box, rng)
     to_page = _askew(box, rng)
-    region = Region(box, to_page, True, run.is_light, Reference(gray_of(scene.pixels), to_page))
+    region = Region(box, to_page, False, run.is_light, Reference(gray_of(scene.pixels), to_page))
     return cut(scene.pixels, region, box, [] if run.is_form else [run], rng)
 
 

@@ -208,7 +208,7 @@ def _column(canvas: Canvas, author: Author, left: float, ys: list[float], kind: 
     for (top, bottom), entry in zip(rows, entries, strict=True):
         box = left, top, right, bottom
         runs = _put(canvas, entry, box, place, rng, is_form) if is_form or rng.random() < filled else []
-        canvas.cells.append(Cell(box, runs))
+        canvas.cells.append(Cell(box, runs, is_form))
         if has_leaders and (runs or rng.random() < 0.5):  # lines that leave no room for anyone to add a digit
             start, upper, _, lower = runs[0].box if runs else (right, top, right, bottom)
             y, end = upper + (lower - upper) * rng.uniform(0.35, 0.75), start - size * rng.uniform(-0.05, 0.3)
@@ -251,7 +251,7 @@ def _heading(canvas: Canvas, author: Author, xs: list[float], top: float, bottom
         width, height = writing.box[2] - writing.box[0], writing.box[3] - writing.box[1]
         if width < right - left - 0.3 * height:
             runs = canvas.write(writing, (left + right - width) / 2, (top + bottom - height) / 2, True, is_dark)
-            canvas.cells += [Cell((left, top, right, bottom), runs)] * (not is_dark)
+            canvas.cells += [Cell((left, top, right, bottom), runs, True)] * (not is_dark)
 
 
 def _comb(
