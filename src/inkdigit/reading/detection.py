@@ -23,7 +23,7 @@ COVERED = 0.75  # the share of a detection that a better one of its size must co
 SAME_SIZE = 1.6  # a ratio of heights
 WHOLE_BONUS = 0.25  # the power of its length by which a whole run outranks a part of it
 BLOCK, CONTEXT = 16, 2  # pixels in the side of a block; and the blocks around any detail that the detector gets too
-BAND = 32  # blocks; a higher part of a page is searched in bands, to bound the memory
+BAND = 24  # blocks; a higher part of a page is searched in bands, to bound the memory
 LEAST_DETAIL = 10  # gray levels within a block, beyond the paper's grain
 PEAKEDNESS = 4  # the power by which a run's surest cells decide its score
 ODD_SIZE_SCORE = 0.5  # what is left of that at the least or greatest possible height
@@ -104,13 +104,7 @@ def _outputs(level: Pixels, detector: Network) -> Floats:
     cells[: contract.LOG_HEIGHT] = -np.inf
     for left, top, right, bottom in _detailed_parts(level):
         x, y = max(left - CONTEXT * BLOCK, 0), max(top - CONTEXT * BLOCK, 0)
-        contrast = local_contrast(level[y : bottom + CONTEXT * BLOCK, x : right + CONTEXT * BLOCK])
-        height, width = (-(-side // DETECTOR_STRIDE) + 2 for side in contrast.shape[1:])
-        rimmed = np.zeros((2, height * DETECTOR_STRIDE, width * DETECTOR_STRIDE), np.float32)
-        rimmed[1] = OFF_PAGE
-        rimmed[:, DETECTOR_STRIDE:, DETECTOR_STRIDE:][:, : contrast.shape[1], : contrast.shape[2]] = contrast
-        said = detector(rimmed).reshape(CELL_VALUES, 2, 2, height, width).transpose(0, 3, 1, 4, 2)
-        said = said.reshape(CELL_VALUES, 2 * height, 2 * width)
+        said = _cells_of(level[y : bottom + CONTEXT * BLOCK, x : right + CONTEXT * BLOCK], detector)
         own = cells[
             :,
             top // CELL : (bottom + 2 * DETECTOR_STRIDE) // CELL,
@@ -120,9 +114,21 @@ def _outputs(level: Pixels, detector: Network) -> Floats:
     return cells
 
 
+def _cells_of(part: Pixels, detector: Network) -> Floats:
+    height, width = (-(-side // DETECTOR_STRIDE) + 2 for side in part.shape[:2])
+    rimmed = np.zeros((2, height * DETECTOR_STRIDE, width * DETECTOR_STRIDE), np.float32)
+    rimmed[1] = OFF_PAGE
+    rimmed[:, DETECTOR_STRIDE:, DETECTOR_STRIDE:][:, : len(part), : part.shape[1]] = local_contrast(part)
+    said = detector(rimmed).reshape(CELL_VALUES, 2, 2, height, width)
+    cells = np.empty((CELL_VALUES, 2 * height, 2 * width), np.float32)
+    for row, column in np.ndindex(2, 2):  # several times quicker than one transposition
+        cells[:, row::2, column::2] = said[:, row, column]
+    return cells
+
+
 def _detailed_parts(level: Pixels) -> Iterator[tuple[int, int, int, int]]:
     if min(level.shape[:2]) < BLOCK * (2 * CONTEXT + 2):
-        yield from ((x, 0, x + BAND * BAND * 2, len(level)) for x in range(0, level.shape[1], BAND * BAND * 2))
+        yield from ((x, 0, x + BAND * BLOCK * (2 * CONTEXT + 2), len(level)) for x in range(0, level.shape[1], BAND * BLOCK * (2 * CONTEXT + 2)))
         return
     # The range of each colour within a block; the pairs of pixels that are averaged first calm the grain.
     calm, window = shrunk(level, 0.5), np.ones((BLOCK // 2 + 1,) * 2, np.uint8)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from inkdigit.pictures.ink import Pixels, gray_of
-from inkdigit.reading.contract import NUMERALS
+from inkdigit.reading.contract import NUMERALS, RULE_DOWN
 from inkdigit.reading.detection import Detection, Level, detections, search
 from inkdigit.reading.layout import rows_of
 from inkdigit.reading.pipeline import Pipeline
@@ -68,6 +68,7 @@ def read_page(pixels: Pixels, pipeline: Pipeline, rule: Rule) -> Page:
 def _read_posed(pixels: Pixels, pose: int, pipeline: Pipeline, rule: Rule) -> Page:
     upright, back = righted(pixels, pose)
     detected = detections(levels := search(upright, pipeline.detector))
+    levels = [replace(level, cells=level.cells[: RULE_DOWN + 1].copy()) for level in levels]  # all that tables need
     return Page(spot_numbers(upright, detected, pipeline, rule), upright, back, levels, detected)
 
 
@@ -77,11 +78,9 @@ def _best_way_up(upright: Page, pipeline: Pipeline, rule: Rule) -> Page:
         return upright
     odds = votes(upright.detections)
     poses = [pose for pose, vote in enumerate(odds) if vote > max(NEAR_VOTE * max(odds), LEAST_VOTE)]
-    turned = [(odds[pose], _read_posed(upright.pixels, pose, pipeline, rule)) for pose in poses]
-    turned = [(vote, page) for vote, page in turned if len(page.detections) > 1 or page.legibility > 1]
-    if not turned:
-        return upright
-    vote, best = max(turned, key=lambda x: VOTE_WEIGHT * x[0] + x[1].legibility)
+    turned = ((odds[pose], _read_posed(upright.pixels, pose, pipeline, rule)) for pose in poses)
+    turned = ((vote, page) for vote, page in turned if len(page.detections) > 1 or page.legibility > 1)
+    vote, best = max(turned, key=lambda x: VOTE_WEIGHT * x[0] + x[1].legibility, default=(0, upright))
     lead = VOTE_WEIGHT * vote + best.legibility - upright.legibility
     if lead > UPRIGHT_BONUS:
         return best
