@@ -13,7 +13,7 @@ from inkdigit import InkdigitError, load_mnist
 from inkdigit.reading import contract
 from inkdigit.synthesis.examples import made_up_examples
 from inkdigit.synthesis.patches import make_patch
-from inkdigit.synthesis.stock import Stock
+from inkdigit.synthesis.stock import SHAPES_WEIGHT, Stock
 from inkdigit.synthesis.strokes import thinned
 from inkdigit.synthesis.writing import runs_of
 
@@ -95,7 +95,7 @@ def test_further_glyph_sets_are_read_by_path():
     strokes = {"train": [{"label": "k", "strokes": [[[0, 9], [0, 0]], [[5, 9], [0, 5], [5, 0]]]}]}
     Path("pen.json.gz").write_bytes(gzip.compress(json.dumps(strokes).encode()))
     stock = Stock.gather(mnist[:50], glyphs=[Path()])
-    assert [list(glyphs) for glyphs in stock.sets[2:]] == [["\N{GREEK SMALL LETTER ALPHA}"], ["k"]]
+    assert [list(glyphs) for glyphs in stock.sets[1 + SHAPES_WEIGHT :]] == [["\N{GREEK SMALL LETTER ALPHA}"], ["k"]]
     assert np.ptp(stock.path("k", random.Random(0))[1]) == pytest.approx(1)
 
 
