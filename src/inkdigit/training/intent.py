@@ -13,7 +13,7 @@ from inkdigit.recipes.settings import apply_settings, for_own_network
 from inkdigit.training import folders
 from inkdigit.training.own.source import NetworkSource
 from inkdigit.training.runs import RECORD, Run
-from inkdigit.training.starting import BUILTIN
+from inkdigit.training.starting import BUILTIN, refuse_outdated
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,7 @@ def settle(
     # A run killed before it wrote anything starts afresh, provided that the command says what to train.
     if resume and folder and ((folder / RECORD).exists() or not (recipe or settings)):
         earlier = Run.open(folder)
+        refuse_outdated(earlier)
         if earlier.record.network and not network:
             raise InkdigitError(f"{folder} holds no code, so give its network again: {earlier.resume_command()}")
         return Intent(
