@@ -99,7 +99,7 @@ def example_of_run(scene: Scene, run: Run, rng: random.Random) -> Example | None
         left, top = rng.uniform(left, right - part), top + rng.uniform(0.2, 0.8) * (height - part)
         box = left, top, left + part * rng.uniform(0.4, 1.6), top + part
         return cut(scene.pixels, Region.along(box), box, [Run([Piece(LETTER, box)])], rng)
-    elif rng.random() < 0.15:
+    elif rng.random() < (0.15 if len(scene.cells) > 1 else 0.35):
         level = [x for x in scene.runs if abs(x.box[1] - top) < 0.4 * height and 0 < x.box[0] - right < 1.5 * height]
         runs += [x for x in level[:1] if len(x.label + run.label) > 2 and x.box[2] < scene.pixels.shape[1]]
         left, top, right, bottom = box_around([piece for x in runs for piece in x.pieces if piece.label])

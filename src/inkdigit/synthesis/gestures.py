@@ -29,8 +29,8 @@ def gesture(character: str, rng: random.Random, point_height: float) -> Points |
         y, length = gauss(0.55, 0.15), between(1.4, rng.choice((2.5, 5)))
         strokes = [_dash(y + apart, length * between(0.85, 1), rng) for apart in rng.choice(([0], [0], [-0.15, 0.2]))]
     elif character == SWEEP:  # a stroke across an unused box
-        length, rise = between(1.2, 4), between(0.5, 1.2)
-        strokes = [curve((0, 1), (length / 2, 1 - rise * between(0.5, 0.7)), (length, 1 - rise))]
+        length, rise = rng.choice((between(0.7, 1.3), between(1.2, 4))), between(0.6, 1.2)
+        strokes = [curve((0, 1), (length / 2, 1 - rise * between(0.48, 0.62)), (length, 1 - rise))]
     elif character == "=":
         y, length, apart = gauss(0.6, 0.1), between(0.25, 0.8), between(0.1, 0.18)
         strokes = [_dash(y - apart, length, rng), _dash(y + apart, length, rng)]

@@ -47,6 +47,7 @@ class Hand:
         self._joins = 0 if self.gap > 0.4 else rng.choice((0, 0, 0.1, 0.3, 0.8))
         self._zero_size, self._zero_place = rng.choice((1, 1, 0.85, 0.7, 0.55)), rng.random()
         self._has_plain_one = not (self._follows_font or self._inked_set) and rng.random() < 0.35
+        self._lean_of_one = rng.choice((0, 0, rng.uniform(0, 0.4)))  # beyond that of the other digits
         self._shrink = rng.choice((1, 1, 1, 0.94, 1.03))
         self._point_height = rng.choice((0.97, 0.97, 0.97, 0.9, 0.75, 0.55, 0.35))
         self._is_old_style = rng.random() < 0.08  # 3, 4, 5, 7 and 9 reach below the line, and 6 and 8 above
@@ -117,6 +118,7 @@ class Hand:
         if (form := self._form(character)) is None:
             return None
         points = form.copy() if character == "1" and rng.random() < 0.5 else self._bent(form)  # as straight as ruling
+        points[0] += self._lean_of_one * (character == "1") * (0.5 - points[1])
         if character == "0" and length > 1:
             size *= max(self._zero_size, min(5 * pen, 1))
         if character.islower() and character not in "bdfhklt" and points[1].min() < 0.1:
@@ -233,17 +235,17 @@ class Hand:
     def _marked_up(self, written: list[Written]) -> list[Written]:
         """Now and then a number or one digit is crossed out, or a number is ringed or underlined."""
         rng, chance, text = self._rng, self._rng.random(), "".join(glyph.text for glyph in written)
-        if chance > 0.11 or not text[:1].isdigit():
+        if chance > 0.125 or not text[:1].isdigit():
             return written
         box = Written("", np.concatenate([glyph.points[:2] for glyph in written], axis=1)).box
-        if chance < 0.018:
+        if chance < 0.028:
             # 0, 1 and 7 have forms with one stroke through them.
             stroke = gestures.crossing_out(box, rng, may_be_one_stroke=text not in ("0", "1", "7"))
             return [*(Written(glyph.text and STRUCK, glyph.points) for glyph in written), Written("", stroke)]
-        if chance < 0.026 and (glyph := rng.choice(written)).text in tuple(DIGITS):
+        if chance < 0.045 and (glyph := rng.choice(written)).text in tuple(DIGITS):
             stroke, glyph.text = gestures.crossing_out(glyph.box, rng, glyph.text not in "017"), STRUCK
             return [*written, Written("", stroke)]
-        is_ringed = chance > 0.075 and len(text) < 4
+        is_ringed = chance > 0.09 and len(text) < 4
         return [*written, Written("", (gestures.ring if is_ringed else gestures.underline)(box, rng))]
 
     def _join(self, first: Written, second: Written) -> list[Written]:

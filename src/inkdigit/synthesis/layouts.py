@@ -66,13 +66,13 @@ def scrap(author: Author) -> Canvas:
     kind = rng.random()
     if kind < 0.06:  # digits that stand evenly, well apart
         writing = author.write(texts.digits(rng, rng.randint(2, 8)), pitch=rng.uniform(0.8, 1.7))
-    elif kind < 0.12:
-        text = rng.choice((texts.printed_prose, texts.printed_prose, texts.with_signs, texts.kind_of_number(rng)))(rng)
-        writing = author.printed(text, size)
-    elif kind < 0.14:  # strokes that could pass for ruling
+    elif kind < 0.14:
+        kinds = texts.printed_prose, texts.printed_list, texts.with_signs, texts.kind_of_number(rng)
+        writing = author.printed(rng.choice(kinds)(rng), size)
+    elif kind < 0.16:  # strokes that could pass for ruling
         writing = author.write("1" * rng.choice((1, 1, 1, 2, 3)))
     else:
-        writing = author.write(texts.single(rng) if kind < 0.29 else author.phrase())
+        writing = author.write(texts.single(rng) if kind < 0.31 else author.phrase())
     left, top, right, bottom = writing.box
     reach = rng.choice((0.02, 0.1, 0.25, 0.5, 1, 1.6))
     x, y, after, below = (size * rng.uniform(-0.04, reach * wider) for wider in (1.5, 1, 1.5, 1))
@@ -289,6 +289,11 @@ def _comb(
             runs = canvas.write(writing, x, top + free * rng.uniform(0.25, 0.95) + rng.gauss(0, 0.06 * size))
             if pitch > WIDEST_COMB * size or (is_boxed and has_walls and (count < FEWEST_IN_A_COMB or not is_alone)):
                 canvas.runs[-1:] = [Run([piece]) for piece in runs[0].pieces]  # only a form can say that they are one
+            if WIDE in text[first:]:  # an empty cell parts two numbers
+                gap, pieces = text.index(WIDE), runs[0].pieces
+                middle = left + (gap + 0.5) * pitch
+                parts = [x for x in pieces if x.box[2] < middle], [x for x in pieces if x.box[2] >= middle]
+                runs = [Run(part) for part in parts if part]
     canvas.cells.append(Cell(box, runs))
 
 
@@ -320,6 +325,8 @@ def _field(canvas: Canvas, author: Author, left: float, top: float, bottom: floa
         for y in (bottom, top)[: 1 + is_boxed]:
             canvas.rule((left, y), (right, y))
         return right
+    if style < 0.46:
+        return _divided(canvas, author, left, top, bottom)
     chance = rng.random()
     text = _entry(author, texts.kind_of_number(rng)) if chance < 0.86 else author.phrase()
     writing = author.write(
@@ -353,6 +360,19 @@ def _field(canvas: Canvas, author: Author, left: float, top: float, bottom: floa
         runs += _put(canvas, writing, (room[0], room[1], room[2], room[3]), place, rng)
     canvas.cells.append(Cell((left, top, right, bottom), runs))
     return right
+
+
+def _divided(canvas: Canvas, author: Author, left: float, top: float, bottom: float) -> float:
+    """A box with a line between euros and cents, which parts two numbers. Returns its right side."""
+    rng, runs, xs = author.rng, [], [left]
+    for count in (rng.randint(1, 4), 2):
+        writing = author.write(texts.digits(rng, count))
+        xs.append(xs[-1] + writing.box[2] - writing.box[0] + author.size * rng.uniform(0.4, 1.6))
+        runs += _put(canvas, writing, (xs[-2], top, xs[-1], bottom), (rng.random(), 0.5), rng)
+    for start, end in [*(((x, top), (x, bottom)) for x in xs), *(((left, y), (xs[-1], y)) for y in (top, bottom))]:
+        canvas.rule(start, end)
+    canvas.cells.append(Cell((left, top, xs[-1], bottom), runs))
+    return xs[-1]
 
 
 def _stacked(canvas: Canvas, author: Author, box: Sides) -> list[Run]:

@@ -140,14 +140,19 @@ def words(rng: random.Random) -> str:
     return " ".join(word(rng) for _ in range(rng.choice((1, 1, 2, 3)))) + rng.choice(("", "", "", ":", ".", ",", "?"))
 
 
+def printed_list(rng: random.Random) -> str:
+    kinds = rng.choice(((short,), (short, decimal), (short, signed)))
+    return rng.choice((" ", " ", ", ", ", ", "  ")).join(rng.choice(kinds)(rng) for _ in range(rng.randint(2, 3)))
+
+
 def printed_prose(rng: random.Random) -> str:
     """Here the company tells "of" from 01, "all 5" from 115, and a button from a 0."""
     kind = rng.random()
     if kind < 0.12:
         control = rng.choice((RADIO, RADIO, CHECKBOX))
         return " ".join(f"{control} {word(rng)} " for _ in range(rng.randint(1, 3)))
-    if kind < 0.27:
-        return rng.choice((" ", " ", ", ", "  ")).join(rng.choice((short, short, decimal))(rng) for _ in range(3))
+    if kind < 0.32:
+        return printed_list(rng)
     parts = [word(rng) for _ in range(rng.randint(1, 4))]
     if kind < 0.7:
         number = (
@@ -160,6 +165,8 @@ def printed_prose(rng: random.Random) -> str:
         parts.insert(rng.randint(0, len(parts)), rng.choice((rng.choice(ROMAN), "I", "a", "A", "No.")))
     elif kind < 0.8:
         parts += ["-", short(rng)]
+    elif kind < 0.87:
+        parts += [single(rng), rng.choice(("of", "to", "or", "von", "de")), short(rng)]
     return " ".join(part + rng.choices(("", ",", ".", ":"), (14, 1, 1, 1))[0] for part in parts)
 
 
@@ -172,10 +179,12 @@ def lone_letter(rng: random.Random, handwritten: list[str]) -> str:
 
 def no_number(rng: random.Random) -> str:
     """What stands in a box in place of a number."""
-    return rng.choice((DASH, DASH, "-", "-", CROSS, CROSS * 3, TICK, TICK, BLOB, SCRIBBLE, "=", "--", SWEEP))
+    return rng.choice((DASH, DASH, "-", "-", CROSS, CROSS * 3, TICK, TICK, BLOB, SCRIBBLE, "=", "--", SWEEP, SWEEP))
 
 
 def in_cells(rng: random.Random, count: int) -> str:
     """One character for each cell of a comb, with those before the number left blank or filled up."""
+    if count > 3 and rng.random() < 0.1:  # or one in its midst
+        return digits(rng, before := rng.randint(1, count - 2)) + WIDE + digits(rng, count - before - 1)
     unused = rng.choice((0, 0, rng.randint(0, count)))
     return rng.choice((CROSS, CROSS, BLOB, WIDE, "0")) * unused + digits(rng, count - unused)
