@@ -56,12 +56,17 @@ def test_an_unfilled_form_is_empty_even_with_print_in_its_boxes(lab):
 
 
 def test_other_pages_say_that_they_are_not_this_form(exam, lab, fill):
-    moved = exam.blank.copy()
-    moved.paste(255, (0, 480, moved.width, 700))
     noise = Image.fromarray(np.random.default_rng(0).integers(0, 255, (600, 400), np.uint8))
-    pages = fill(lab, **VALUES), noise, Image.new("L", (800, 600), 240), Image.new("L", (3, 900)), moved
+    pages = fill(lab, **VALUES), noise, Image.new("L", (800, 600), 240), Image.new("L", (3, 900))
     messages = [sheet.message for sheet in read(exam.save(Path("form")), *pages)]
-    assert [message and "not this form" in message for message in messages] == [True, True, None, True, True]
+    assert [message and "not this form" in message for message in messages] == [True, True, None, True]
+
+
+def test_boxes_that_a_page_does_not_have_are_unsure_not_empty(exam):
+    page = exam.blank.copy()
+    page.paste(255, (0, 480, page.width, 700))
+    (sheet,) = read(exam.save(Path("form")), page)
+    assert [sheet.values[f"q{number}"].reason for number in range(1, 6)] == ["its box is hidden or cut off"] * 5
 
 
 def test_a_field_that_is_cut_off_is_unsure_not_empty(exam, fill):

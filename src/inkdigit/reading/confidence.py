@@ -3,11 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from inkdigit.reading.contract import CLASS_OF, LETTER, NUMERALS, STRUCK
+from inkdigit.reading.ctc import align, best_path
 from inkdigit.reading.decoding import Candidate
 from inkdigit.reading.recognition import View
 from inkdigit.reading.regions import Sides
@@ -36,9 +38,15 @@ class Verdict:
     def doubted(self, reason: str | None) -> Self:
         return replace(self, confidence=min(self.confidence, WHEN_DOUBTED), reason=reason) if reason else self
 
-    @property
+    @cached_property
+    def frames(self) -> list[int]:
+        """That of each character of the text."""
+        return align(self.view.frames, self.text) if self.text else []
+
+    @cached_property
     def box(self) -> Sides | None:
-        return self.view.writing
+        """Around the text, with any letters that touch it."""
+        return self.view.around([*zip(self.text, self.frames, strict=True), *best_path(self.view.frames)])
 
     @property
     def is_number(self) -> float:

@@ -1,7 +1,7 @@
 """Cut a region out of a page, as the recogniser wants it. Training cuts its examples with the same code."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -23,10 +23,14 @@ _PAPER_WINDOW = np.ones((WIDEST_STROKE, WIDEST_STROKE), np.uint8)
 
 @dataclass(frozen=True)
 class Crop:
-    """`channels` is `[4, CROP_HEIGHT, W]`, and shows `window`, in the region's coordinates."""
+    """`channels` is `[4, CROP_HEIGHT, W]`, and shows `window`, in the region's coordinates.
+
+    `strength` is the share of the light that its darkest ink takes.
+    """
 
     channels: Floats
     window: Sides
+    strength: float = 1
 
     @property
     def zoom(self) -> tuple[float, float]:
@@ -50,11 +54,11 @@ def crop(page: Pixels, region: Region, focus: Sides | None = None, widening: flo
     channels[contract.MASK, y0:y1, x0:x1] = contract.IN_BOX if region.is_fixed else contract.IN_RUN
     pixels, is_off_page = _resampled(page, region.to_page, window, columns)
     channels[contract.MASK, is_off_page] = contract.OFF_PAGE
-    channels[[contract.INK, contract.COLOUR]] = _ink_and_colour(pixels, is_off_page, region.is_light)
+    channels[[contract.INK, contract.COLOUR]], strength = _ink_and_colour(pixels, is_off_page, region.is_light)
     if region.reference:
         shown = _resampled(region.reference.pixels, region.reference.to_page, window, columns)
-        channels[contract.REFERENCE] = _ink_and_colour(*shown, region.is_light)[0]
-    return result
+        channels[contract.REFERENCE] = _ink_and_colour(*shown, region.is_light)[0][0]
+    return replace(result, strength=strength)
 
 
 def _resampled(page: Pixels, to_page: Affine, window: Sides, columns: int) -> tuple[Floats, Mask]:
@@ -76,11 +80,14 @@ def _resampled(page: Pixels, to_page: Affine, window: Sides, columns: int) -> tu
     return pixels, np.asarray(on_page[::2, ::2] == 0)
 
 
-def _ink_and_colour(pixels: Floats, is_off_page: Mask, is_light: bool) -> Floats:
-    """From 0 to 1: how much darker than the paper around it each pixel is, and how far from it in colour."""
+def _ink_and_colour(pixels: Floats, is_off_page: Mask, is_light: bool) -> tuple[Floats, float]:
+    """From 0 to 1: how much darker than the paper around it each pixel is, and how far from it in colour.
+
+    Also the strength, by which both were divided.
+    """
     both, is_sampled = np.zeros((2, *is_off_page.shape), np.float32), ~is_off_page[::2, ::2]
     if not is_sampled.any():
-        return both
+        return both, 0
     gray, colour = brightness_and_colour(pixels)
     gray = 255 - gray if is_light else gray
     # A closing that passes over what is off the page, so that a stroke along the edge stays a stroke.
@@ -95,8 +102,9 @@ def _ink_and_colour(pixels: Floats, is_off_page: Mask, is_light: bool) -> Floats
     )  # a share of the light, which no shadow changes
     both[0] -= _quantile(both[0, ::2, ::2][is_sampled], GRAIN)
     margin = (CROP_HEIGHT - WRITING_HEIGHT) // 2
-    both = np.clip(both / max(float(both[:, margin:-margin].max()), FAINTEST_INK), 0, 1)
-    return np.asarray(both * (1 + HALF_STRENGTH) / (both + HALF_STRENGTH), np.float32)
+    strength = float(both[:, margin:-margin].max())
+    both = np.clip(both / max(strength, FAINTEST_INK), 0, 1)
+    return np.asarray(both * (1 + HALF_STRENGTH) / (both + HALF_STRENGTH), np.float32), strength
 
 
 def _quantile(values: Floats, share: float) -> Floats:

@@ -128,7 +128,10 @@ def _cells_of(part: Pixels, detector: Network) -> Floats:
 
 def _detailed_parts(level: Pixels) -> Iterator[tuple[int, int, int, int]]:
     if min(level.shape[:2]) < BLOCK * (2 * CONTEXT + 2):
-        yield from ((x, 0, x + BAND * BLOCK * (2 * CONTEXT + 2), len(level)) for x in range(0, level.shape[1], BAND * BLOCK * (2 * CONTEXT + 2)))
+        yield from (
+            (x, 0, x + BAND * BLOCK * (2 * CONTEXT + 2), len(level))
+            for x in range(0, level.shape[1], BAND * BLOCK * (2 * CONTEXT + 2))
+        )
         return
     # The range of each colour within a block; the pairs of pixels that are averaged first calm the grain.
     calm, window = shrunk(level, 0.5), np.ones((BLOCK // 2 + 1,) * 2, np.uint8)

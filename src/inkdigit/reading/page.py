@@ -6,20 +6,23 @@ from functools import cached_property
 import numpy as np
 
 from inkdigit.pictures.ink import Pixels, gray_of
+from inkdigit.reading.confidence import logit
 from inkdigit.reading.contract import NUMERALS, RULE_DOWN
 from inkdigit.reading.detection import Detection, Level, detections, search
 from inkdigit.reading.layout import rows_of
 from inkdigit.reading.pipeline import Pipeline
 from inkdigit.reading.poses import righted, votes
 from inkdigit.reading.regions import Affine, Region, apply, boxes_around, rotation, whole
-from inkdigit.reading.rules import Rule
-from inkdigit.reading.spotting import Found, spanning, spot_numbers
+from inkdigit.reading.rules import Rule, digits_of
+from inkdigit.reading.spotting import NUMBER_ODDS, Found, spanning, spot_numbers
 
+SNIPPET = 0.35  # the share of its height that its writing fills
 THUMBNAIL, THUMBNAIL_NUMBER = 48, 0.02  # its longer side at most; and the chance of a number that is enough there
 UPRIGHT_BONUS, VOTE_WEIGHT = 3.5, 0.25  # in legible digits; and for each of the detector's log odds
 LEAST_VOTE, NEAR_VOTE = 2, 0.8  # with which a pose is tried: in log odds, and as a share of the best
 WIDEST_GROUP_GAP = 3  # in heights; a pattern can tell one spread-out number from several
 MAX_GROUPS = 16
+SHOW_THROUGH = 0.25  # the share of the light
 TURNED = "may be turned or mirrored"
 
 
@@ -54,10 +57,8 @@ class Page:
 
 
 def read_page(pixels: Pixels, pipeline: Pipeline, rule: Rule) -> Page:
-    page = _read_posed(pixels, 0, pipeline, rule)
-    if not page.numbers and max(pixels.shape[:2]) <= THUMBNAIL:
-        return replace(page, numbers=_read_thumbnail(pixels, pipeline, rule))
-    page = _best_way_up(page, pipeline, rule)
+    page = _best_way_up(_read_posed(pixels, 0, pipeline, rule), pipeline, rule)
+    page = replace(page, numbers=_read_as_snippet(page, pipeline, rule) or page.numbers)
     if not rule.pattern:
         return page
     return replace(
@@ -83,16 +84,30 @@ def _best_way_up(upright: Page, pipeline: Pipeline, rule: Rule) -> Page:
     vote, best = max(turned, key=lambda x: VOTE_WEIGHT * x[0] + x[1].legibility, default=(0, upright))
     lead = VOTE_WEIGHT * vote + best.legibility - upright.legibility
     if lead > UPRIGHT_BONUS:
-        return best
+        return replace(best, numbers=[]) if _shows_through(best) else best
     doubt = TURNED if best.legibility > upright.legibility else None
     return replace(upright, numbers=[replace(x, verdict=x.verdict.doubted(doubt)) for x in upright.numbers])
 
 
-def _read_thumbnail(pixels: Pixels, pipeline: Pipeline, rule: Rule) -> list[Found]:
-    """Whatever cut it out took it for a number, and left no paper around it for the detector to go by."""
-    region = whole_picture(pixels)
-    verdict = pipeline.read(pixels, region, rule, is_number=True)
-    return [Found(region, verdict)] if verdict.text and verdict.is_number > THUMBNAIL_NUMBER else []
+def _shows_through(page: Page) -> bool:
+    """Faint writing in a mirror is on the back of the sheet."""
+    is_mirrored = np.linalg.det(page.back[:, :2]) < 0
+    return bool(is_mirrored and all(found.verdict.view.crop.strength < SHOW_THROUGH for found in page.numbers))
+
+
+def _read_as_snippet(page: Page, pipeline: Pipeline, rule: Rule) -> list[Found]:
+    """A picture that was cut out around one number is a box like any other, if the detector missed some of it."""
+    (height, width), seen = page.pixels.shape[:2], boxes_around([x.region.corners() for x in page.detections])
+    is_thumbnail = max(height, width) <= THUMBNAIL and not page.numbers
+    is_filled = (seen[:, 3] - seen[:, 1]).max(initial=0) > SNIPPET * height
+    is_settled = len(page.numbers) == 1 and not page.numbers[0].verdict.reason and len(page.detections) == 1
+    if not (is_thumbnail or is_filled) or is_settled or len(page.numbers) > 2:
+        return []
+    region = whole_picture(page.pixels)
+    verdict = pipeline.read(page.pixels, region, rule, is_number=True)
+    is_number = verdict.is_number > THUMBNAIL_NUMBER if is_thumbnail else logit(verdict.is_number) > NUMBER_ODDS
+    has_more = len(digits_of(verdict.text)) > sum(len(digits_of(found.verdict.text)) for found in page.numbers)
+    return [Found(region, verdict)] if is_number and has_more and verdict.view.crop.strength else []
 
 
 def whole_picture(pixels: Pixels) -> Region:

@@ -1,5 +1,6 @@
 """Show a region to the recogniser: as it is, then drawn to the size of its writing, and in other ways if in doubt."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -30,12 +31,15 @@ class View:
 
     @cached_property
     def writing(self) -> Sides | None:
-        """The box around all that it reads, but only as high as the digits."""
-        spikes = [(character, frame) for character, frame in best_path(self.frames) if character != SPACE]
-        if not (tall := [frame for character, frame in spikes if character not in MARKS]):
+        """The box around all that it reads."""
+        return self.around(best_path(self.frames))
+
+    def around(self, spikes: Sequence[tuple[str, int]]) -> Sides | None:
+        """Around characters at those frames, but only as high as the digits."""
+        if not (tall := [frame for character, frame in spikes if character not in MARKS + SPACE]):
             return None
-        left, right = (self.boxes[[frame for _, frame in spikes], side] for side in (0, 2))
-        return float(left.min()), float(self.boxes[tall, 1].min()), float(right.max()), float(self.boxes[tall, 3].max())
+        across, down = self.boxes[[frame for character, frame in spikes if character != SPACE]], self.boxes[tall]
+        return float(across[:, 0].min()), float(down[:, 1].min()), float(across[:, 2].max()), float(down[:, 3].max())
 
 
 def recognize(page: Pixels, region: Region, recognizer: Network, focus: Sides | None = None) -> list[View]:

@@ -10,7 +10,7 @@ from rapidfuzz.distance import Indel
 from inkdigit.pictures.decoding import Picture
 from inkdigit.pictures.thumbnails import thumbnail
 from inkdigit.reading.confidence import PLACES, Verdict
-from inkdigit.reading.ctc import align
+from inkdigit.reading.decoding import SEVERAL
 from inkdigit.reading.page import Page
 from inkdigit.reading.regions import Points, Region, apply, bounds
 from inkdigit.reading.results import Alternative, Box, Character, Number, Reading, Value
@@ -64,7 +64,7 @@ def value_of(verdict: Verdict, picture: Picture, region: Region, rule: Rule) -> 
     for other, p in list(verdict.alternatives().items())[:MOST_ALTERNATIVES]:
         if (other := rule.spelled(other)) != text:
             others[other] = others.get(other, 0) + p
-    return replace(
+    value = replace(
         unread_value(picture, region),
         text=text,
         status="unsure" if verdict.reason else "ok" if text else "empty",
@@ -72,6 +72,7 @@ def value_of(verdict: Verdict, picture: Picture, region: Region, rule: Rule) -> 
         reason=verdict.reason,
         alternatives=others,
     )
+    return value.doubted(SEVERAL) if " " in text else value
 
 
 def values_of(page: Page, picture: Picture) -> dict[str, Value]:
@@ -91,8 +92,9 @@ def _numbers(found: Found, row: int, page: Page, picture: Picture) -> Iterator[N
     """One for each that the region holds."""
     verdict = found.verdict
     others = sorted(verdict.alternatives().items(), key=lambda item: -item[1])
-    frames = align(verdict.view.frames, verdict.text) if verdict.text else []
-    corners = [apply(page.back, found.region.corners(tuple(verdict.view.boxes[frame].tolist()))) for frame in frames]
+    corners = [
+        apply(page.back, found.region.corners(tuple(verdict.view.boxes[frame].tolist()))) for frame in verdict.frames
+    ]
     characters = [
         Character(character, box_on(picture, own), round(confidence, PLACES))
         for character, own, confidence in zip(verdict.text, corners, _confidences(verdict, others), strict=True)

@@ -54,7 +54,8 @@ class Rule:
     def completed(self, text: str) -> str:
         """Groups that fit only together are joined, and an unwritten point is put in."""
         joined = text.replace(" ", "")
-        if (self.pattern and self.pattern.fits(joined)) or joined in (self.allowed or ()) or self.decimals:
+        needs_all = self.pattern and self.pattern.fits(joined) and not all(map(self.pattern.fits, text.split()))
+        if needs_all or joined in (self.allowed or ()) or self.decimals is not None:
             text = joined
         if not (self.decimals and text.removeprefix("-").isdigit()):
             return text

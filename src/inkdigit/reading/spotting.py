@@ -47,8 +47,10 @@ def spot_numbers(page: Pixels, detected: Sequence[Detection], pipeline: Pipeline
         is_within = (overlaps(word_boxes, box) > SAME_PLACE * areas(box)) & (areas(word_boxes) > 2 * areas(box))
         if logit(found.verdict.is_number) + logit(score) - logit(word_scores[is_within].max(initial=0.5)) < NUMBER_ODDS:
             continue
-        if (is_piece := _are_pieces(kept_boxes, np.array(bounds(found.corners)))).any():
-            parts = [found, *(each for each, own in zip(kept, is_piece, strict=True) if own)]
+        is_piece = np.zeros(len(kept), bool)
+        while (more := _are_pieces(kept_boxes, np.array(bounds(found.corners))) & ~is_piece).any():
+            is_piece |= more
+            parts = [found, *(each for each, own in zip(kept, more, strict=True) if own)]
             region, score = spanning(parts), max(each.score for each in parts)
             found = Found(region, pipeline.read(page, region, rule, score, is_number=True), score)
         box = np.array(bounds(found.corners))

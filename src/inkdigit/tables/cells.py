@@ -10,7 +10,7 @@ from inkdigit.pictures.decoding import Picture
 from inkdigit.pictures.thumbnails import thumbnail
 from inkdigit.reading.confidence import Verdict
 from inkdigit.reading.contract import LETTER
-from inkdigit.reading.decoding import SEVERAL, WORDS
+from inkdigit.reading.decoding import WORDS
 from inkdigit.reading.page import Page
 from inkdigit.reading.pipeline import Pipeline
 from inkdigit.reading.recognition import BOX_REACH
@@ -87,8 +87,6 @@ def _value(verdict: Verdict, region: Region, picture: Picture, is_heading: bool)
         return Value(
             "", "empty", 1.0, None, value.box, thumbnail(picture.pixels, region.corners()), corners=value.corners
         )
-    if " " in value.text:
-        return value.doubted(SEVERAL)
     return replace(value, crop=b"") if value.status == "empty" else value
 
 

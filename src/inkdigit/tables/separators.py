@@ -29,7 +29,7 @@ def separators(boxes: Points, is_number: np.ndarray, lines: list[Points], axis: 
     for start, stop in _bands(cores[~is_number & ~_touches(cores, bands)]):
         bands.append((start, stop))
     rules = _rules(lines, boxes, cores[is_number], axis)
-    bands = _without_strays(sorted(bands), cores, rules)
+    bands = _without_strays(_joined(sorted(bands)), cores, rules)
     places = np.searchsorted(_between(bands), cores.mean(1))
     usual = (
         float(np.median(np.diff([np.mean(band) for band in bands])))
@@ -76,6 +76,16 @@ def _bands(cores: Points) -> list[tuple[float, float]]:
             bands.append((origin + start / STEPS, origin + (stop - 1) / STEPS))
         is_open[start:stop] = False
     return sorted(bands)
+
+
+def _joined(bands: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    """Two that are too close for writing to stand side by side in them are one."""
+    joined = bands[:1]
+    for band in bands[1:]:
+        if np.mean(band) - np.mean(joined[-1]) < MOSTLY:
+            band = joined.pop()[0], band[1]
+        joined.append(band)
+    return joined
 
 
 def _without_strays(bands: list[tuple[float, float]], cores: Points, rules: list[float]) -> list[tuple[float, float]]:
