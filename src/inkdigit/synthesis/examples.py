@@ -50,7 +50,7 @@ def made_up_examples(stock: Stock, rng: random.Random) -> Iterator[Example]:
         elif kind < 0.85:
             scene = scenes.scrap(stock, rng, size)
         else:
-            scene = scenes.page(stock, rng, size, round(size * rng.uniform(8, 15)), round(size * 7), (12, 53, 35))
+            scene = scenes.page(stock, rng, size, round(size * rng.uniform(8, 15)), round(size * 7), (10, 42, 30, 18))
         yield from examples_of(scene, rng)
 
 

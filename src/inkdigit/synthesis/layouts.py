@@ -315,6 +315,31 @@ def form(author: Author, width: int, height: int) -> Canvas:
     return canvas
 
 
+def marks(author: Author, width: int, height: int) -> Canvas:
+    """Boxes that have the full mark or a unit printed in them. Many are left blank."""
+    rng, size = author.rng, author.size
+    canvas = Canvas(width, height, size, rng)
+    canvas.is_typed = author.types
+    tall, small, gap = size * rng.uniform(1.3, 2.6), size * rng.uniform(0.55, 1.1), rng.choice(("", WIDE, 2 * WIDE))
+    left, right = rng.uniform(0, size), min(width - rng.uniform(0, size), size * rng.uniform(6, 12))
+    for top in np.arange(rng.uniform(0, 0.5 * size), height - tall, tall).tolist():
+        note = author.printed(_note(rng, gap), small)
+        x, bottom = right - note.box[2] + note.box[0] - size * rng.uniform(0.2, 1), top + tall
+        runs = canvas.write(note, x, top + rng.uniform(0.4, 0.8) * (tall - small), is_form=True)
+        writing = author.write(rng.choice((texts.single, texts.short, texts.decimal, texts.mixed_fraction))(rng))
+        if rng.random() < 0.6 and writing.box[2] - writing.box[0] < x - left - 0.5 * size:
+            runs += _put(canvas, writing, (left, top, x - 0.2 * size, bottom), (rng.choice((0.5, 1)), 0.5), rng)
+        for start, end in pairwise([(left, bottom), (right, bottom), (right, top), (left, top), (left, bottom)]):
+            canvas.rule(start, end)
+        canvas.cells.append(Cell((left, top, right, bottom), runs))
+    return canvas
+
+
+def _note(rng: random.Random, gap: str) -> str:
+    full = rng.choice(("10", "20", "100", texts.short(rng), texts.short(rng)))
+    return f"/{gap}{full}" if rng.random() < 0.7 else rng.choice((rng.choice(texts.UNITS), "%", "€", f"({full})"))
+
+
 def _field(canvas: Canvas, author: Author, left: float, top: float, bottom: float, small: float) -> float:
     """Draw it, fill it in, and return its right side."""
     rng, size, style = author.rng, author.size, author.rng.random()
@@ -335,8 +360,7 @@ def _field(canvas: Canvas, author: Author, left: float, top: float, bottom: floa
     right = left + writing.box[2] - writing.box[0] + size * rng.uniform(0.4, rng.choice((1.5, 4, 9)))
     room, runs = [left, top, right, bottom], []
     if (extra := rng.random()) < 0.25:  # print in the box, after the answer
-        outof = rng.choice(("10", "20", "100", texts.short(rng)))
-        note = author.printed(rng.choice((f"/{outof}", f"/{WIDE}{outof}", rng.choice(texts.UNITS), "%", "€")), small)
+        note = author.printed(_note(rng, rng.choice(("", WIDE))), small)
         runs += canvas.write(
             note, right + 0.5 * size, top + rng.uniform(0.4, 0.9) * (bottom - top - small), is_form=True
         )

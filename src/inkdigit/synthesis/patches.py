@@ -47,7 +47,7 @@ def make_patch(stock: Stock, rng: random.Random) -> Patch:
     elif kind < 0.2:
         _place(patch, scenes.margin(stock, rng, _size(rng), rng.randint(70, side), rng.randint(90, side)), 0, 0, rng)
     elif kind < 0.62:
-        _place(patch, scenes.page(stock, rng, max(_size(rng), 6), side, side, (36, 42, 22)), -8, -8, rng)
+        _place(patch, scenes.page(stock, rng, max(_size(rng), 6), side, side, (36, 40, 21, 3)), -8, -8, rng)
     else:
         top = rng.randrange(8)
         while top < PATCH - 30:
@@ -78,7 +78,7 @@ def _small_scene(stock: Stock, rng: random.Random) -> Scene:
         return scenes.scrap(stock, rng, _size(rng))
     # A whole photo or page as the coarsest levels show it, where its outline could pass for a digit.
     scene = (
-        scenes.photo(rng, 96, 96) if kind < 0.96 else scenes.page(stock, rng, 9, 96, rng.randint(60, 130), (1, 1, 1))
+        scenes.photo(rng, 96, 96) if kind < 0.96 else scenes.page(stock, rng, 9, 96, rng.randint(60, 130), (1, 1, 1, 0))
     )
     return _scaled(scene, rng.uniform(0.2, 0.55))
 

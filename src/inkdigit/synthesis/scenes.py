@@ -33,10 +33,10 @@ def scrap(stock: Stock, rng: random.Random, size: float) -> Scene:
     return _finished(layouts.scrap(author), author)
 
 
-def page(stock: Stock, rng: random.Random, size: float, width: int, height: int, shares: tuple[int, int, int]) -> Scene:
-    """`shares` are those of notes, tables and forms."""
+def page(stock: Stock, rng: random.Random, size: float, width: int, height: int, shares: tuple[int, ...]) -> Scene:
+    """`shares` are those of notes, tables, forms and boxes for marks."""
     author = layouts.Author(stock, rng, size)
-    layout = rng.choices((layouts.notes, layouts.table, layouts.form), shares)[0]
+    layout = rng.choices((layouts.notes, layouts.table, layouts.form, layouts.marks), shares)[0]
     return _finished(layout(author, width, height), author)
 
 
