@@ -18,6 +18,7 @@ LETTER_PRIOR = 0.1  # the same for each run of letters that touches a number
 CHARACTER_BONUS = 1.8  # in unfamiliar writing, CTC drops more characters than it invents
 NEAREST_ALLOWED = 24
 CROSSED_OUT, SEVERAL, TOUCHES_LETTERS, WORDS = "crossed out", "more than one number", "touches letters", "not a number"
+AFTER_SLASH = "follows a slash"
 NUMBER = re.compile(rf"[-+]?[.,]?[{NUMERALS}]([{NUMERALS}{re.escape(MARKS)}]*[{NUMERALS}])?")
 
 
@@ -43,6 +44,8 @@ def parse(labels: str) -> tuple[str, str | None]:
         return text, SEVERAL
     if any(LETTER in token for token in tokens):
         return text, TOUCHES_LETTERS
+    if text and any(token.startswith("/") for token in labels.split()):  # a full mark, or a leaning 1
+        return text, AFTER_SLASH
     return text, WORDS if LETTER in labels and not text else None
 
 

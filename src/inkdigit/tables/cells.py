@@ -23,6 +23,7 @@ from inkdigit.tables.grids import Grid, find_grids
 from inkdigit.tables.ruling import find_ruling
 
 MAX_RUNS = 4_000  # numbers and words on a page
+OVERFLOW = "runs into the next cell"
 ODD_SIZE = 2.2  # a ratio of heights, beyond which a number is taken for a stray and shapes no table
 
 
@@ -52,7 +53,7 @@ def _table(grid: Grid, page: Page, picture: Picture, pipeline: Pipeline) -> Tabl
         is_heading = 2 * sum(LETTER in x.candidates[0].labels for x in written) >= len(written)
         rows.append(
             [
-                _value(x, page.on_picture(region), picture, is_heading)
+                _value(x, page.on_picture(region), picture, is_heading).doubted(_overflow(grid, region.box, x))
                 for x, region in zip(verdicts, regions, strict=True)
             ]
         )
@@ -78,6 +79,14 @@ def _writing_in(grid: Grid, cell: Sides) -> Sides | None:
         min(cell[2], right + BOX_REACH * (bottom - top)),
         bottom,
     )
+
+
+def _overflow(grid: Grid, cell: Sides, verdict: Verdict) -> str | None:
+    """Where one run of digits reaches well into two cells, nobody can tell where the first entry ends."""
+    left, top, right, bottom = grid.boxes[grid.is_number].T
+    reach, is_level = bottom - top, (2 * cell[1] < top + bottom) & (top + bottom < 2 * cell[3])
+    is_across = [(left + reach < side) & (side < right - reach) & is_level for side in cell[::2]]
+    return OVERFLOW if verdict.text and np.any(is_across) else None
 
 
 def _value(verdict: Verdict, region: Region, picture: Picture, is_heading: bool) -> Value:

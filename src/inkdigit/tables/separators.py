@@ -10,6 +10,7 @@ FEWEST_NUMBERS = 3  # that make a table or a column
 STEPS = 8  # of a profile, in each height of the writing
 RULED = 0.4  # the share of the table that a line must run across
 CROSSED = 0.3  # the share of the writing beside it that it may run through
+WIDEST_SQUARE = 2  # of squared paper, in heights
 VALLEY = 0.3  # how low the writing's profile must fall between two peaks
 NARROWEST = 0.6  # in heights: lines closer than this are one
 NARROWEST_BLANK = 0.55  # of the usual row or column
@@ -25,10 +26,15 @@ def separators(boxes: Points, is_number: np.ndarray, lines: list[Points], axis: 
     # A row is known by its middle, since tall writing runs into the next. A column is known by its whole width.
     trim = (stops - starts) * TRIM if axis else np.minimum(stops - starts, 0.5) * TRIM
     cores = np.stack([starts + trim, stops - trim], axis=1)
+    rules = _rules(lines, boxes, cores[is_number], axis)
+    # A run across a line, such as two entries that touch, is taken for its longer part.
+    for rule in rules:
+        is_across, is_before = (cores[:, 0] < rule) & (rule < cores[:, 1]), cores.mean(1) < rule
+        cores[is_across & is_before, 1], cores[is_across & ~is_before, 0] = rule - TRIM, rule + TRIM
+    cores.sort(1)
     bands = _bands(cores[is_number])
     for start, stop in _bands(cores[~is_number & ~_touches(cores, bands)]):
         bands.append((start, stop))
-    rules = _rules(lines, boxes, cores[is_number], axis)
     bands = _without_strays(_joined(sorted(bands)), cores, rules)
     places = np.searchsorted(_between(bands), cores.mean(1))
     usual = (
@@ -128,10 +134,10 @@ def _rules(lines: list[Points], boxes: Points, cores: Points, axis: int) -> list
     long = [np.array(group).T for group in groups if sum(length for _, length in group) > RULED * (high - low)]
     places = np.array([np.average(place, weights=length) for place, length in long])
     is_crossed = (cores[:, :1] < places) & (cores[:, 1:] > places)
-    if is_crossed.any(1).mean() > CROSSED:
+    if len(places) > 1 and is_crossed.any(1).mean() > CROSSED and np.median(np.diff(places)) < WIDEST_SQUARE:
         return []
     is_near = (cores[:, :1] - 1 < places) & (cores[:, 1:] + 1 > places)
-    return list(places[is_crossed.sum(0) <= 2 * CROSSED * is_near.sum(0)].tolist())
+    return list(places[is_crossed.sum(0) <= MOSTLY * is_near.sum(0)].tolist())
 
 
 def _stand_together(boxes: Points, sides: np.ndarray, axis: int) -> bool:
