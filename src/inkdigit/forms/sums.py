@@ -19,7 +19,7 @@ PLACES = {"{row}": r"(?P<row>.+?)", "{column}": r"(?P<column>.+?)"}
 BALANCES, OFF_BY_ONE, OFF_BY_MORE = 0.875, 0.02, 0.002
 BY_CHANCE = 0.02  # that it balances with a value which is none of the candidates
 ROUNDS = 3  # of belief propagation
-MOST_TOTALS = 200
+MOST_TOTALS, NEGLIGIBLE = 200, OFF_BY_MORE / 100  # partial totals that are followed, and the chance of one
 
 Totals = dict[Decimal | None, float]  # the chance of each; None stands for all that are not known
 
@@ -167,5 +167,6 @@ def _added(first: Totals, second: Totals) -> Totals:
     totals: Totals = defaultdict(float)
     for a, p in first.items():
         for b, q in second.items():
-            totals[None if a is None or b is None else a + b] += p * q
+            if p * q > NEGLIGIBLE:
+                totals[None if a is None or b is None else a + b] += p * q
     return dict(sorted(totals.items(), key=lambda item: -item[1])[:MOST_TOTALS])
