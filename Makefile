@@ -49,18 +49,23 @@ test-lowest:
 	$(LOWEST)/python -m uv pip install --editable ".[dev]"
 	$(LOWEST)/python -m pytest
 
-# Rebuilds the shipped networks from nothing, in about seven hours on two cores. Run it again to go on after a stop.
-# docs/reader-training.md says what DATA must hold. The fonts come from npm.
+# Rebuilds the shipped networks from nothing. Run it again to go on after a stop. See docs/reader-training.md.
 weights: $(INSTALLED)
 	$(if $(DATA),,$(error Name the folder of data: make weights DATA=FOLDER))
 	$(BIN)/python weights/fetch_fonts.py $(WEIGHTS)/fonts
-	$(MAKE) --jobs 2 $(WEIGHTS)/finder/finder.onnx $(WEIGHTS)/reader/reader.onnx
-	cp $(WEIGHTS)/finder/finder.onnx $(WEIGHTS)/reader/reader.onnx src/inkdigit/reading/weights
+	$(MAKE) --jobs 2 $(WEIGHTS)/finder.onnx $(WEIGHTS)/reader.onnx
+	cp $(WEIGHTS)/finder.onnx $(WEIGHTS)/reader.onnx src/inkdigit/reading/weights
 	$(BIN)/python weights/calibrate.py $(DATA) src/inkdigit/reading/weights
 
+TRAIN = OMP_NUM_THREADS=$(THREADS) OPENCV_FOR_THREADS_NUM=1 $(BIN)/inkdigit train $* --resume \
+  --glyphs $(DATA)/data/train --fonts $(WEIGHTS)/fonts
+SHORT_finder := --set batch=24 --set replay=0.5 --set rate=0.005 --set steps=7000
+SHORT_reader := --set batch=96 --set replay=0.6 --set rate=0.003 --set steps=5000
+
 $(WEIGHTS)/%.onnx:
-	OMP_NUM_THREADS=$(THREADS) OPENCV_FOR_THREADS_NUM=1 $(BIN)/inkdigit train $(*F) --resume --out $(@D) \
-	  --glyphs $(DATA)/data/train --fonts $(WEIGHTS)/fonts
+	$(TRAIN) --out $(WEIGHTS)/$*
+	$(TRAIN) --out $(WEIGHTS)/$*-short --from $(WEIGHTS)/$* --seed 1 --set hold=0 $(SHORT_$*)
+	cp $(WEIGHTS)/$*-short/$*.onnx $@
 
 # Takes about an hour on two cores. PARTS="fast deep" runs only those.
 bench: $(INSTALLED) build/peers/installed
