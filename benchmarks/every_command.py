@@ -3,7 +3,6 @@
 python benchmarks/every_command.py
 """
 
-import json
 import os
 import re
 import shutil
@@ -84,12 +83,6 @@ def time_routes() -> None:
             for count in (30, 300):
                 files = [("file", path.read_bytes()) for path in Path(f"photos-{count}").iterdir()]
                 post("/v1/read", f"{count} photos", files=files)
-                sheets = [*map(json.loads, post("/v1/review", f"{count} photos", files=files).text.splitlines())]
-                post(
-                    "/v1/table.xlsx",
-                    f"{count} photos",
-                    json={"sheets": [sheet | {"preview": None} for sheet in sheets]},
-                )
             print("The server's peak:", re.search(r"VmHWM:\s+(.*)", Path(f"/proc/{server.pid}/status").read_text())[1])
         finally:
             server.terminate()

@@ -55,8 +55,8 @@ def test_an_unforeseen_fault_costs_one_page_in_the_command_and_the_server_alike(
     for lines in (cli("read", *names, "--format", "jsonl").stdout, Path("table.jsonl").read_text()):
         assert [json.loads(line)["status"] for line in lines.splitlines()] == ["error", "ok"]
     assert [x["status"] for x in client.post("/v1/read", files=files).json()["results"]] == ["error", "ok"]
-    bad, good = map(json.loads, client.post("/v1/review", files=files).iter_lines())
-    assert ("ValueError" in bad["message"], good["values"][0]["text"]) == (True, "42")
+    bad, good = (client.post("/page/read", files=[x]).json()["sheets"][0] for x in files)
+    assert ("ValueError" in bad["message"], good["values"]["1"]["text"]) == (True, "42")
 
 
 @pytest.mark.parametrize("has_form", [True, False])

@@ -102,7 +102,8 @@ def test_writing_is_located_and_drawn_to_size_before_it_is_read(writing):
 @pytest.mark.parametrize(
     ("labels", "text", "flaw"),
     [
-        ("100.-", "100", None), ("-.5", "-.5", None), ("+4", "+4", None), ("/10", "10", "follows a slash"), ("3/4/25", "3/4/25", None),
+        ("100.-", "100", None), ("-.5", "-.5", None), ("+4", "+4", None),
+        ("/10", "10", "follows a slash"), ("3/4/25", "3/4/25", None),
         ("7½", "7½", None), ("? 12 ?", "12", None), ("1 2", "1 2", None), ("50?", "50", "touches letters"),
         ("# 3", "3", "crossed out"), ("?", "", "not a number"), ("", "", None),
     ],

@@ -142,7 +142,7 @@ def test_a_spreadsheets_cell_is_pasted_as_text_and_a_picture_as_a_file(visit):
     assert clerk.table("file", "value") == [("image.png", "58")]
 
 
-@pytest.mark.parametrize("turn", [0, 90])
+@pytest.mark.parametrize("turn", [0, 90, 180])
 def test_numbers_are_removed_added_and_split_whichever_way_up_the_page_came(clerk, turn):
     upright = written("3524\n607\n2735\n4372")
     upright.rotate(turn, expand=True).save("a.png")

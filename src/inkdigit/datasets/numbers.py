@@ -26,9 +26,9 @@ from inkdigit.reading.rules import QUANTITY, Rule, digits_of, shortest
 from inkdigit.reading.spotting import spanning
 from inkdigit.rows import Row, read_rows
 from inkdigit.spreadsheets.columns import AS_READ, CHECKSUM, FORM_COLUMNS, NUMBER_COLUMNS, layout_checksum
+from inkdigit.spreadsheets.results_table import NOT_CHECKED
 
 CHECKED = "x ✓ ✔ √ 1 y yes ok true done checked ja wahr oui vrai sí si".split()  # noqa: SIM905
-NOT_CHECKED = ("", "0", "-", "n", "no", "false", "nein", "falsch", "non", "faux")
 ONE_NUMBER = "Each picture must hold one number."
 UNLIKE = "as values that their picture no longer shows"
 
