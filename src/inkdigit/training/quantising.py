@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import onnxruntime
 from onnx import numpy_helper
 from onnxruntime import quantization
 
@@ -29,14 +30,18 @@ def quantised(content: bytes, inputs: Iterable[Floats]) -> bytes:
     """`inputs` show what range each layer's values have. The last layer stays in floats, for finer probabilities."""
     original = onnx.load_from_string(content)
     with tempfile.TemporaryDirectory() as folder:
-        plain, folded, small = (Path(folder, name) for name in ("plain.onnx", "folded.onnx", "small.onnx"))
+        folded, small = Path(folder, "folded.onnx"), Path(folder, "small.onnx")
         last = [node for node in original.graph.node if node.op_type == "Conv"][-1]
         last.name = "last"
-        onnx.save(original, plain)
-        quantization.quant_pre_process(plain, folded, skip_symbolic_shape=True)
+        options = onnxruntime.SessionOptions()  # this level folds each batch norm into its convolution
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+        options.optimized_model_filepath = str(folded)
+        onnxruntime.InferenceSession(original.SerializeToString(), options, ["CPUExecutionProvider"])
+        folded_model = onnx.load(folded)
+        quantization.quant_utils.add_pre_process_metadata(folded_model)
         # Weights of 7 bits, since processors without VNNI overflow with 8.
         quantization.quantize_static(
-            folded, small, _Samples(inputs), per_channel=True, reduce_range=True, nodes_to_exclude=[last.name],
+            folded_model, small, _Samples(inputs), per_channel=True, reduce_range=True, nodes_to_exclude=[last.name],
             activation_type=quantization.QuantType.QUInt8,
         )  # fmt: skip
         model, tensors = onnx.load(small), weights_in(small).arrays
