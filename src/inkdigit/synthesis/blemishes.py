@@ -17,7 +17,7 @@ def blemish(canvas: Canvas, author: Author) -> None:
     area = width * height / size**2
     if rng.random() < (0.22 if len(canvas.cells) > 1 else 0.1):
         _watermark(canvas, author)
-    if rng.random() < 0.1:
+    if rng.random() < (0.25 if len(canvas.cells) > 1 else 0.1):
         _show_through(canvas, author, int(area / 25) + 1)
     for _ in range(int(rng.choice((0, 0, 0, 0.05, 0.3)) * area + rng.random())):
         # Dust is finer or fainter than the pen. Only away from the writing may it be as bold as a point.
@@ -46,7 +46,7 @@ def blemish(canvas: Canvas, author: Author) -> None:
 def _show_through(canvas: Canvas, author: Author, count: int) -> None:
     """Anywhere; and in blank boxes, since the back of a sheet often has its own in the same places."""
     rng, size = author.rng, canvas.size
-    blur, strength = size * rng.uniform(0.008, 0.07), rng.uniform(0.06, 0.3)
+    blur, strength = size * rng.uniform(0.005, rng.choice((0.02, 0.07))), rng.uniform(0.06, 0.3)
     places = [(author.phrase(), rng.uniform(0, canvas.width), rng.uniform(0, canvas.height)) for _ in range(count)]
     for left, top, right, bottom in (cell.box for cell in canvas.cells if not cell.runs):
         places.append((rng.choice((texts.single, texts.short))(rng), (left + right) / 2, (top + bottom) / 2))

@@ -47,10 +47,10 @@ def made_up_examples(stock: Stock, rng: random.Random) -> Iterator[Example]:
             scene = scenes.thumbnail(stock, rng)
         elif 0.325 < kind < 0.34:
             scene = scenes.photo(rng, rng.randint(30, 110), rng.randint(30, 90))
-        elif kind < 0.85:
+        elif kind < 0.82:
             scene = scenes.scrap(stock, rng, size)
         else:
-            scene = scenes.page(stock, rng, size, round(size * rng.uniform(8, 15)), round(size * 7), (10, 42, 30, 18))
+            scene = scenes.page(stock, rng, size, round(size * rng.uniform(8, 15)), round(size * 7), (8, 34, 32, 26))
         yield from examples_of(scene, rng)
 
 

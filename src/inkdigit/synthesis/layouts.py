@@ -71,6 +71,10 @@ def scrap(author: Author) -> Canvas:
         writing = author.printed(rng.choice(kinds)(rng), size)
     elif kind < 0.16:  # strokes that could pass for ruling
         writing = author.write("1" * rng.choice((1, 1, 1, 2, 3)))
+    elif kind > 0.93:  # a point may fall among the dots of the line
+        writing = author.write(rng.choice((texts.decimal, texts.decimal, texts.short))(rng).replace(",", "."))
+    elif kind > 0.9:
+        writing = author.write(texts.parted(rng))
     else:
         writing = author.write(texts.single(rng) if kind < 0.31 else author.phrase())
     left, top, right, bottom = writing.box
@@ -80,7 +84,10 @@ def scrap(author: Author) -> Canvas:
     runs = canvas.write(writing, x, y)
     canvas.cells.append(Cell((0, 0, canvas.width, canvas.height), runs))
     canvas.is_typed = True
-    _scrap_ruling(canvas, (x, y, x + right - left, y + bottom - top), rng)
+    if kind > 0.93:
+        canvas.dotted(0, canvas.width, y + bottom - top - size * rng.uniform(0, 0.15))
+    else:
+        _scrap_ruling(canvas, (x, y, x + right - left, y + bottom - top), rng)
     if reach > 0.05 and rng.random() < 0.2:  # the edge of the writing above or below
         other = author.write(author.phrase())
         height, showing = other.box[3] - other.box[1], size * rng.uniform(0.05, 0.35)
@@ -316,19 +323,29 @@ def form(author: Author, width: int, height: int) -> Canvas:
 
 
 def marks(author: Author, width: int, height: int) -> Canvas:
-    """Boxes that have the full mark or a unit printed in them. Many are left blank."""
+    """Boxes that may have the full mark, a unit or a dotted line printed in them. Many are left blank."""
     rng, size = author.rng, author.size
     canvas = Canvas(width, height, size, rng)
     canvas.is_typed = author.types
     tall, small, gap = size * rng.uniform(1.3, 2.6), size * rng.uniform(0.55, 1.1), rng.choice(("", WIDE, 2 * WIDE))
-    left, right = rng.uniform(0, size), min(width - rng.uniform(0, size), size * rng.uniform(6, 12))
+    style = rng.random()
+    left, right = (
+        rng.uniform(0, size),
+        min(width - rng.uniform(0, size), size * rng.uniform(7 - 4 * style, 12 - 6 * style)),
+    )
     for top in np.arange(rng.uniform(0, 0.5 * size), height - tall, tall).tolist():
-        note = author.printed(_note(rng, gap), small)
-        x, bottom = right - note.box[2] + note.box[0] - size * rng.uniform(0.2, 1), top + tall
-        runs = canvas.write(note, x, top + rng.uniform(0.4, 0.8) * (tall - small), is_form=True)
-        writing = author.write(rng.choice((texts.single, texts.short, texts.decimal, texts.mixed_fraction))(rng))
+        note, x, bottom, runs = author.printed(_note(rng, gap), small), right, top + tall, []
+        if style < 0.5:
+            x -= note.box[2] - note.box[0] + size * rng.uniform(0.2, 1)
+            runs = canvas.write(note, x, top + rng.uniform(0.4, 0.8) * (tall - small), is_form=True)
+        writing = author.write(
+            rng.choice((texts.single, texts.short, texts.decimal, texts.decimal, texts.mixed_fraction))(rng)
+        )
         if rng.random() < 0.6 and writing.box[2] - writing.box[0] < x - left - 0.5 * size:
             runs += _put(canvas, writing, (left, top, x - 0.2 * size, bottom), (rng.choice((0.5, 1)), 0.5), rng)
+        if style > 0.75:
+            foot = runs[0].box[3] if runs else (top + bottom + size) / 2
+            canvas.dotted(left + 0.2 * size, right - 0.2 * size, foot - size * rng.uniform(0, 0.15))
         for start, end in pairwise([(left, bottom), (right, bottom), (right, top), (left, top), (left, bottom)]):
             canvas.rule(start, end)
         canvas.cells.append(Cell((left, top, right, bottom), runs))
@@ -350,7 +367,7 @@ def _field(canvas: Canvas, author: Author, left: float, top: float, bottom: floa
         for y in (bottom, top)[: 1 + is_boxed]:
             canvas.rule((left, y), (right, y))
         return right
-    if style < 0.46:
+    if style < 0.54:
         return _divided(canvas, author, left, top, bottom)
     chance = rng.random()
     text = _entry(author, texts.kind_of_number(rng)) if chance < 0.86 else author.phrase()

@@ -184,7 +184,7 @@ def no_number(rng: random.Random) -> str:
 
 def in_cells(rng: random.Random, count: int) -> str:
     """One character for each cell of a comb, with those before the number left blank or filled up."""
-    if count > 3 and rng.random() < 0.1:  # or one in its midst
+    if count > 3 and rng.random() < 0.25:  # or one in its midst
         return digits(rng, before := rng.randint(1, count - 2)) + WIDE + digits(rng, count - before - 1)
     unused = rng.choice((0, 0, rng.randint(0, count)))
     return rng.choice((CROSS, CROSS, BLOB, WIDE, "0")) * unused + digits(rng, count - unused)
