@@ -9,7 +9,6 @@ import numpy as np
 
 from inkdigit.forms.alignment import PATCH, Alignment, Sketch
 from inkdigit.pictures.ink import Floats, Gray, Pixels
-from inkdigit.reading.confidence import OK_CONFIDENCE
 from inkdigit.reading.detection import Detection, detections, search
 from inkdigit.reading.pipeline import Pipeline
 from inkdigit.reading.regions import Points, Reference, Region, Sides, bounds, fitted_affine, overlaps
@@ -19,6 +18,7 @@ UNLIKE = 0.75  # a run's lowest correlation, over that of the page's usual run, 
 OTHER_WORD = 0.55  # the same for its mean, from which it is another word
 SAME_WEIGHT = 1.5  # the ratio of ink up to which a word has been replaced, and is not written over or hidden
 MOST_COMPARED = 10
+MOSTLY_SURE = 0.9  # of either network
 LABEL_REACH = 2  # how far above its field a label may stand, in heights of that
 
 
@@ -35,7 +35,7 @@ class Print:
         self._reference, self._pipeline, self._ink = reference, pipeline, sketch.ink.astype(np.float32)
         fields = np.array(boxes).reshape(-1, 4)
         found = detections(search(reference, pipeline.detector))
-        self._runs = [x for x in found if x.score > OK_CONFIDENCE and not overlaps(fields, np.array(_box(x))).any()]
+        self._runs = [x for x in found if x.score > MOSTLY_SURE and not overlaps(fields, np.array(_box(x))).any()]
         places = np.array([_box(run) for run in self._runs]).reshape(-1, 4)
         self._labels = {index for box in fields for index in _labels_of(box, places)}
         self._places = np.rint(places * np.tile(sketch.zoom, 2)).clip(0).astype(int).tolist()
@@ -50,15 +50,18 @@ class Print:
         usual = max(float(np.median(lowest)), 0)
         is_suspect = (lowest < UNLIKE * usual) & (np.abs(np.log(weight)) < np.log(SAME_WEIGHT))
         suspects = sorted(np.flatnonzero(is_suspect).tolist(), key=lambda index: index not in self._labels)
+        is_other_word = mean < OTHER_WORD * np.median(mean)
         changed = []
         for index in suspects[:MOST_COMPARED]:
-            if (ours := self._printed(index)) is None or not (ours or mean[index] < OTHER_WORD * np.median(mean)):
+            if (ours := self._printed(index)) is None or not (ours or is_other_word[index]):
                 continue
             region = self._runs[index].region
             theirs = self._typeset(
                 page, Region(region.box, fitted_affine(region.box, alignment.to_page(region.corners())))
             )
             changed += [index] * (theirs is not None and (theirs != ours or not ours))
+        if len(changed) == 1 and not self._printed(changed[0]):  # one word alone is more often a fold or a smudge
+            return Changes()
         return Changes(len(changed), len(self._labels.intersection(changed)))
 
     def _compared(self, place: list[int], padded: Floats) -> tuple[float, float, float]:
@@ -85,7 +88,7 @@ class Print:
         """
         compared = replace(region, reference=Reference(page, region.to_page))
         left_over, read = (self._pipeline.read(page, x, Rule()).candidates for x in (compared, region))
-        is_clear = sum(candidate.probability for candidate in read if candidate.text == read[0].text) > OK_CONFIDENCE
+        is_clear = sum(candidate.probability for candidate in read if candidate.text == read[0].text) > MOSTLY_SURE
         return read[0].text if is_clear and read[0].labels and not left_over[0].labels else None
 
 

@@ -16,7 +16,7 @@ from inkdigit.reading.regions import Sides
 from inkdigit.reading.results import WHEN_DOUBTED
 from inkdigit.reading.rules import Rule
 
-OK_CONFIDENCE = 0.9
+OK_CONFIDENCE = 0.94
 SUREST = 1e-4  # the least doubt that is believed
 PLACES = 4  # decimals of a confidence that are reported
 LETTER_FRAMES = 2  # frames that say letters, for each that says a digit in writing as long
