@@ -62,10 +62,3 @@ def darkness(gray: Floats, widest_stroke: int) -> Floats:
     """Gray levels by which strokes are darker than the paper around them. Shadows and black borders count as paper."""
     window = np.ones((widest_stroke, widest_stroke), np.uint8)
     return np.asarray(cv2.morphologyEx(gray, cv2.MORPH_BLACKHAT, window), np.float32)
-
-
-def local_contrast(gray: Floats) -> Floats:
-    """Each pixel's difference from its surroundings, in units of how much they vary. Paper is near 0."""
-    difference = gray - cv2.blur(gray, (25, 25))
-    variation = np.sqrt(np.maximum(cv2.blur(difference * difference, (41, 41)), 0))
-    return np.asarray(np.clip(difference / (2 * variation + 3), -3, 3), np.float32)

@@ -29,7 +29,9 @@ class Found:
 
     @property
     def merit(self) -> float:
-        return float(self.score * self.verdict.candidates[0].probability ** (1 / (len(self.verdict.text) + 1)))
+        """A crossing-out counts for less, since a whole table can look like one from afar."""
+        chance = self.verdict.candidates[0].probability
+        return float(self.score * (chance ** (1 / (len(self.verdict.text) + 1)) if self.verdict.text else chance / 2))
 
 
 def spot_numbers(page: Pixels, detected: Sequence[Detection], pipeline: Pipeline, rule: Rule) -> list[Found]:

@@ -13,6 +13,7 @@ from inkdigit.reader import rule_of
 from inkdigit.reading.page import read_page
 from inkdigit.reading.pipeline import Pipeline
 from inkdigit.reading.reporting import values_of
+from inkdigit.reading.results import WHEN_DOUBTED
 from inkdigit.reading.sheets import Sheet
 from inkdigit.tables.cells import read_tables
 
@@ -45,7 +46,9 @@ class PageReader:
         if self._form_reader:
             return self._form_reader.read(picture, sheet.file, sheet.page)
         page = read_page(picture.pixels, self._pipeline, self._rule)
-        if not page.rows and is_blank(gray_of(picture.pixels)):
+        # A blurred page can give a wild guess or two, and is an error all the same.
+        has_writing = any(x.region.is_light or (x.verdict.text and x.merit > WHEN_DOUBTED) for x in page.numbers)
+        if not has_writing and is_blank(gray_of(picture.pixels)) and not page.numbers:
             return [sheet]
         if self._has_tables:
             return [sheet.with_tables(read_tables(page, picture, self._pipeline))]
