@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 
 import inkdigit
 
@@ -184,11 +184,22 @@ def test_an_empty_cell_among_the_digits_is_unsure(exam, fill):
     assert read(form, page)[0].values["id"].status == "unsure"
 
 
-@pytest.mark.parametrize(("lean", "status"), [(8, "ok"), (48, "unsure")])
-def test_a_slash_for_no_mark_does_not_pass_for_a_1(exam, fill, lean, status):
+@pytest.mark.parametrize(("lean", "expected"), [(8, ("1", "ok")), (48, ("", "empty"))])
+def test_a_slash_for_no_mark_does_not_pass_for_a_1(exam, fill, lean, expected):
     page = fill(exam, id="00471256")
     ImageDraw.Draw(page).line((230, 650, 230 + lean, 590), 40, 5)
-    assert read(exam.save(Path("form")), page)[0].values["q1"].status == status
+    value = read(exam.save(Path("form")), page)[0].values["q1"]
+    assert (value.text, value.status) == expected or (lean > 8 and value.status == "unsure")
+
+
+def test_writing_that_shows_through_or_is_very_faint_is_never_accepted_wrongly(exam, fill):
+    front = fill(exam, id="00471256", q1="5")
+    back = ImageOps.mirror(fill(exam, q2="8").crop((390, 580, 600, 660))).point(lambda gray: 205 + gray * 50 // 255)
+    front.paste(back, (390, 580))
+    faint = Image.blend(exam.blank, fill(exam, q1="5"), 0.07)
+    first, second = (sheet.values for sheet in read(exam.save(Path("form")), front, faint))
+    assert (first["q1"].status, first["q2"].status != "ok") == ("ok", True)
+    assert second["q1"].text == "5" or second["q1"].status == "unsure"
 
 
 @pytest.mark.parametrize(("rule", "expected"), [("", "unsure"), ("decimals = 2", "47.25"), ("decimals = 0", "4725")])

@@ -8,11 +8,13 @@ import numpy as np
 from inkdigit.errors import InkdigitError
 from inkdigit.forms.alignment import AREA, WINDOW, Aligner, Alignment, Sketch
 from inkdigit.forms.description import Form, FormPage
+from inkdigit.forms.doubts import FAINTER, doubt_of, fainter
 from inkdigit.forms.printing import Changes, Print
 from inkdigit.forms.surroundings import Surroundings, has_glare
 from inkdigit.pictures.blanks import is_blank
 from inkdigit.pictures.decoding import Picture
 from inkdigit.pictures.ink import gray_of
+from inkdigit.reading.confidence import HARD_TO_READ, OK_CONFIDENCE, Verdict
 from inkdigit.reading.pipeline import Pipeline
 from inkdigit.reading.regions import Points, Reference, Region, Sides, bounds, corners_of, fitted_affine, rotation
 from inkdigit.reading.reporting import unread_value, value_of
@@ -24,6 +26,7 @@ SMALL_WRITING = 0.3  # of its box's height
 CHANGE_COST = 0.1  # in agreement: of two pages with one layout, that with the same words is taken
 OFF_PAGE_SLACK = 0.12  # how far a box may reach over the edge, in its heights
 HIDDEN, GLARE, OUTSIDE = "its box is hidden or cut off", "glare hides it", "writing outside the box"
+DIVIDED = "a line divides the box: give the field its decimals"
 OTHER_LABELS = "the printed labels differ from the reference: is this another form or page?"
 
 
@@ -97,7 +100,9 @@ class FormReader:
         return max(copies, key=lambda x: x.alignment.agreement - CHANGE_COST * math.log1p(x.changes.runs), default=None)
 
     def _sheet(self, picture: Picture, copy: Copy, file: str | None, page: int) -> Sheet:
-        values = {field.name: self._value(picture, copy, index) for index, field in enumerate(copy.layout.fields)}
+        verdicts: dict[str, Verdict] = {}
+        values = {x.name: self._value(picture, copy, index, verdicts) for index, x in enumerate(copy.layout.fields)}
+        values |= {name: values[name].doubted(FAINTER) for name in fainter(verdicts) if not values[name].reason}
         if values and all(value.reason == HIDDEN for value in values.values()):
             raise InkdigitError("The page is not this form, or all of its fields are hidden or cut off.")
         doubt = OTHER_LABELS if copy.changes.labels >= min(2, len(values) or 1) else None
@@ -105,7 +110,8 @@ class FormReader:
             file, page, values, form_page=copy.layout.number, has_other_print=bool(copy.changes.runs), doubt=doubt
         )
 
-    def _value(self, picture: Picture, copy: Copy, index: int) -> Value:
+    def _value(self, picture: Picture, copy: Copy, index: int, verdicts: dict[str, Verdict]) -> Value:
+        """It adds its verdict to those of the sheet."""
         page, layout = picture.pixels, copy.layout
         field, box = layout.fields[index], layout.boxes[index]
         located = layout.surroundings.located(box, copy.alignment)
@@ -116,7 +122,12 @@ class FormReader:
         ink = None if verdict.text else layout.surroundings.new_ink(box, copy.alignment)
         if ink and ink[3] - ink[1] < SMALL_WRITING * (box[3] - box[1]):  # too small to see in the whole box
             verdict = max(verdict, self._pipeline.read(page, region, field, focus=ink), key=lambda x: bool(x.text))
-        value = value_of(verdict, picture, region, field)
+        if verdict.reason == HARD_TO_READ and not (verdict.text or ink):
+            verdict = _as_blank(verdict)
+        verdicts[field.name] = verdict
+        may_be_cents = len(verdict.text) > 2 and verdict.text.isdigit() and field.decimals is None and not field.pattern
+        doubt = DIVIDED if may_be_cents and layout.surroundings.is_divided(box) else doubt_of(verdict, field)
+        value = value_of(verdict, picture, region, field).doubted(None if verdict.reason else doubt)
         if _is_cut_off(region, picture) or not located:
             return replace(value, status="unsure", confidence=0, reason=HIDDEN, alternatives={})
         if has_glare(page, region.corners()):
@@ -132,6 +143,12 @@ class FormReader:
                 shown = verdict if verdict.text and not verdict.reason else beside
                 return value_of(shown, picture, replace(region, box=around), field).doubted(OUTSIDE)
         return value
+
+
+def _as_blank(verdict: Verdict) -> Verdict:
+    """A box with no new ink is doubtful only as far as the recogniser names a number for it."""
+    confidence = 1 - sum(candidate.probability for candidate in verdict.candidates if candidate.text)
+    return replace(verdict, confidence=confidence, reason=None) if confidence >= OK_CONFIDENCE else verdict
 
 
 def _is_cut_off(region: Region, picture: Picture) -> bool:

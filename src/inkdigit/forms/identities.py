@@ -9,7 +9,7 @@ from inkdigit.reading.beliefs import Beliefs, beliefs_of, normalised, revised
 from inkdigit.reading.rules import same_value
 from inkdigit.reading.sheets import Sheet
 
-SHARED = 0.02  # how much less likely a value is if another sheet has it: people do write a neighbour's
+SHARED = 0.01  # how much less likely a value is if another sheet has it: people do write a neighbour's
 ROUNDS = 4  # of belief propagation
 
 

@@ -55,6 +55,11 @@ class Surroundings:
         edges = (ink[:, : 2 * RIM], ink[:, -2 * RIM :]) if axis else (ink[: 2 * RIM].T, ink[-2 * RIM :].T)
         return not ink.size or all(edge.any(1).mean() > RULED for edge in edges)
 
+    def is_divided(self, box: Sides) -> bool:
+        """By just one line from top to bottom, as between euros and cents."""
+        is_line = self._near_print[self._window(box)][:, 2 * RIM : -2 * RIM].all(0)
+        return bool(np.count_nonzero(np.diff(is_line)) == 2)
+
     def new_ink(self, box: Sides, alignment: Alignment) -> Sides | None:
         """Around what the page has there and the reference has not, if that could be a digit."""
         window = self._window(box)

@@ -64,8 +64,11 @@ def decode(views: Sequence[Floats], rule: Rule) -> list[Candidate]:
     for said, likelihood in likelihoods.items():
         text, flaw = parse(said)
         text = rule.completed(text)
-        prior = MISFIT_PRIOR if text and rule.objection(text) else 1
-        prior *= LETTER_PRIOR ** (said.count(LETTER) * (flaw == TOUCHES_LETTERS)) * CHARACTER_BONUS ** len(text)
+        is_misfit = rule.objection(text) if text else said == "/"  # a lone slash is more often a leaning 1
+        prior = MISFIT_PRIOR if is_misfit else 1
+        prior *= LETTER_PRIOR ** (said.count(LETTER) * (flaw == TOUCHES_LETTERS)) * CHARACTER_BONUS ** len(
+            text.replace(" ", "")
+        )
         groups[rule.spelled(text).replace(",", "."), flaw].append((likelihood * prior, likelihood, text, said))
     unseen = max(1 - sum(likelihoods.values()), 0) * (MISFIT_PRIOR if rule.allowed else 1)  # what the beam dropped
     total = unseen + sum(member[0] for members in groups.values() for member in members)
