@@ -38,15 +38,15 @@ def tuning_half(table: Path) -> list[dict[str, str]]:
 
 
 def of_pictures(data: Path, pipeline: Pipeline) -> Iterator[Outcome]:
-    """Those that are read as one value. Where a label has marks, they count."""
+    """Those that hold one value or none, so that a stray is known to be wrong. Where a label has marks, they count."""
     for table in [*sorted(data.glob("paperwork/crops/*/labels.csv")), data / "pictures/labels.csv"]:
         for row in tuning_half(table):
-            page = read_page(pages_of(table.parent / row["path"])[0].load().pixels, pipeline, Rule())
-            if len(found := [each for line in page.rows for each in line]) == 1:
-                kept = r"[^\d½¼¾.+\-/:]" if "text" in row and "group" not in row else r"[^\d½¼¾]"
-                texts = found[0].verdict.text, row.get("text", row.get("digits"))
-                read, truth = (re.sub(kept, "", text.replace(",", ".")).rstrip("./-") for text in texts)
-                yield row.get("group", table.parent.name), found[0].verdict, read == truth
+            if "|" in (label := row["text"] if "text" in row else row["digits"]):
+                continue
+            kept = r"[^\d½¼¾.+\-/:]" if "text" in row and "group" not in row else r"[^\d½¼¾]"
+            for found in read_page(pages_of(table.parent / row["path"])[0].load().pixels, pipeline, Rule()).numbers:
+                read, truth = (re.sub(kept, "", x.replace(",", ".")).rstrip("./-") for x in (found.verdict.text, label))
+                yield row.get("group", table.parent.name), found.verdict, read == truth
 
 
 def of_forms(data: Path, pipeline: Pipeline) -> Iterator[Outcome]:
