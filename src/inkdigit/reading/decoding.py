@@ -13,7 +13,7 @@ from inkdigit.reading.contract import CLASS_OF, LETTER, MARKS, NUMERALS, STACKED
 from inkdigit.reading.ctc import best_text, likely_texts, text_probabilities
 from inkdigit.reading.rules import Rule
 
-MISFIT_PRIOR = 0.02  # how much less likely a text is taken to be if it breaks the rule
+MISFIT_PRIOR = 0.05  # how much less likely a text is taken to be if it breaks the rule; twice over for a list
 LETTER_PRIOR = 0.1  # the same for each run of letters that touches a number
 CHARACTER_BONUS = 1.8  # in unfamiliar writing, CTC drops more characters than it invents
 NEAREST_ALLOWED = 24
@@ -61,16 +61,17 @@ def decode(views: Sequence[Floats], rule: Rule) -> list[Candidate]:
     if rule.allowed:
         likelihoods |= _likelihoods(views, _nearest(parse(max(likelihoods, key=likelihoods.__getitem__))[0], rule))
     groups = defaultdict[tuple[str, str | None], list[tuple[float, float, str, str]]](list)
+    misfit = MISFIT_PRIOR**2 if rule.allowed else MISFIT_PRIOR  # a list leaves out far more values than it holds
     for said, likelihood in likelihoods.items():
         text, flaw = parse(said)
         text = rule.completed(text)
         is_misfit = rule.objection(text) if text else said == "/"  # a lone slash is more often a leaning 1
-        prior = MISFIT_PRIOR if is_misfit else 1
+        prior = misfit if is_misfit else 1
         prior *= LETTER_PRIOR ** (said.count(LETTER) * (flaw == TOUCHES_LETTERS)) * CHARACTER_BONUS ** len(
             text.replace(" ", "")
         )
         groups[rule.spelled(text).replace(",", "."), flaw].append((likelihood * prior, likelihood, text, said))
-    unseen = max(1 - sum(likelihoods.values()), 0) * (MISFIT_PRIOR if rule.allowed else 1)  # what the beam dropped
+    unseen = max(1 - sum(likelihoods.values()), 0) * (misfit if rule.allowed else 1)  # what the beam dropped
     total = unseen + sum(member[0] for members in groups.values() for member in members)
     candidates = [
         Candidate(
