@@ -67,9 +67,11 @@ def test_every_kind_of_setting_gives_a_script_that_learns(recipe, settings):
     assert script["evaluate"](model, data, "cpu")[1] > 0.6
 
 
-@pytest.mark.parametrize("schedule", ["linear", "cosine", "constant"])
-def test_the_scripts_rate_is_the_recipes(schedule):
-    share, recipe = loaded("fast", schedule=schedule)["rate_share"], load_recipe("fast", {"schedule": schedule})
+@pytest.mark.parametrize(
+    "settings", [*({"schedule": x} for x in ("linear", "cosine", "constant")), {"schedule": "cosine", "floor": 0.3}]
+)
+def test_the_scripts_rate_is_the_recipes(settings):
+    share, recipe = loaded("fast", **settings)["rate_share"], load_recipe("fast", settings)
     assert [recipe.rate * share(x) for x in range(160)] == pytest.approx([rate_at(recipe, x, 160) for x in range(160)])
 
 

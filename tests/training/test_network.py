@@ -105,6 +105,11 @@ def test_the_rate_rises_holds_and_falls():
     assert [rate_at(recipe, step, 10) for step in range(10)] == pytest.approx([0.5, 1, 1, 1, 1, 1, 0.8, 0.6, 0.4, 0.2])
 
 
+def test_the_rate_can_end_above_zero():
+    recipe = load_recipe("fast", {"rate": 1, "warmup": 0, "hold": 0, "floor": 0.6})
+    assert [rate_at(recipe, step, 4) for step in range(4)] == pytest.approx([1, 0.9, 0.8, 0.7])
+
+
 @pytest.mark.parametrize(
     ("settings", "stage"), [({"steps": 12}, 4), ({"steps": 12, "step_size": 5}, 5), ({"epochs": 4, "step_size": 2}, 6)]
 )

@@ -72,6 +72,7 @@ class Recipe(Table):
     gamma: Annotated[float, Field(gt=0, lt=1)] = 0.1
     warmup: Share = 0
     hold: Share = 0
+    floor: Share = 0  # of the rate, at the last step
     batch: Annotated[int, Field(ge=1, le=65_536)] = 64
     steps: Count | None = None
     epochs: Annotated[float, Field(gt=0, le=100_000)] | None = None
@@ -128,9 +129,10 @@ class Recipe(Table):
         if self.optimiser in ("rmsprop", "adagrad"):
             idle["momentum"] = f"{self.optimiser} has none"
         if self.schedule == "constant":
-            idle["hold"] = "a constant schedule never falls"
+            idle |= dict.fromkeys(("hold", "floor"), "a constant schedule never falls")
         if self.schedule == "step":
             idle["hold"] = "step_size says when a stepped schedule falls"
+            idle["floor"] = "gamma says how far a stepped schedule falls"
         else:
             idle |= dict.fromkeys(("step_size", "gamma"), "it goes with schedule=step")
         if self.task != "classify":

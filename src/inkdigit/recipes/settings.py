@@ -66,6 +66,7 @@ def apply_settings(recipe: Recipe, settings: Mapping[str, object], source: str) 
                 layer.pop(LAYER_KEYS[key], None)
     if settings.get("schedule") in ("constant", "step"):
         table.pop("hold", None)
+        table.pop("floor", None)
     if (recipe.optimiser == "adamw") != (settings.get("optimiser", recipe.optimiser) == "adamw"):
         table.pop("weight_decay", None)
     if ("steps" if recipe.epochs else "epochs") in settings:

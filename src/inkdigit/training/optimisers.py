@@ -124,7 +124,7 @@ def rate_at(recipe: Recipe, step: int, steps: int) -> float:
         return recipe.peak_rate * recipe.gamma ** int(step // recipe.stage_steps(steps))
     left = min(1.0, (steps - step) / (steps - warmup - recipe.hold * steps))
     shares = {"constant": 1, "linear": left, "cosine": math.sin(left * math.pi / 2) ** 2}
-    return recipe.peak_rate * shares[recipe.schedule]
+    return recipe.peak_rate * (recipe.floor + (1 - recipe.floor) * shares[recipe.schedule])
 
 
 def _gradients(parameters: list[nn.Parameter]) -> list[Tensor]:
