@@ -47,13 +47,12 @@ def numbers(rng: random.Random):
 
 
 def steps_of(steps, replayed=6, workers=0):
-    return list(islice(supply.batches(numbers, 1, 2, replayed, steps, workers), len(steps)))
+    return list(islice(supply.batches(numbers, 1, 2, replayed, 40, steps, workers), len(steps)))
 
 
 @pytest.mark.parametrize("replayed", [0, 6])
 @pytest.mark.parametrize("start", [1, 19, 20, 21, 45])
-def test_a_resumed_run_gets_the_same_batches(monkeypatch, start, replayed):
-    monkeypatch.setattr(supply, "KEPT_STEPS", 20)
+def test_a_resumed_run_gets_the_same_batches(start, replayed):
     assert steps_of(range(start, 60), replayed) == steps_of(range(60), replayed)[start:]
 
 

@@ -18,6 +18,8 @@ SHOWN_CELLS, GAIN = CELLS - 2, 0.15  # a patch is shifted and its contrast chang
 
 
 class FindTask(MadeUpTask[Patch]):
+    pool = 20_000
+
     def _examples(self, stock: Stock, rng: random.Random) -> Iterator[Patch]:
         while True:  # half precision, since many are kept
             yield Patch(*(torch.from_numpy(part).half().numpy() for part in make_patch(stock, rng)))

@@ -36,6 +36,7 @@ class MadeUpTask(ABC, Generic[Item]):
     classes = tuple(ALPHABET)
     fill: float | None = None
     notes: tuple[str, ...] = ()
+    pool: int  # the examples that are kept for replay: about 3 GB of them
 
     def __init__(self, recipe: Recipe, stock: Stock, data: str, seed: int, device: torch.device) -> None:
         self._recipe, self._seed, self._device = recipe, seed, device
@@ -63,7 +64,7 @@ class MadeUpTask(ABC, Generic[Item]):
             replayed = int(self._recipe.replay * self._recipe.batch)
             workers = 0 if self._device.type == "cpu" else torch.get_num_threads() - 1  # cores that a GPU leaves idle
             self._batches = batches(
-                self._training_examples, self._seed, self._recipe.batch - replayed, replayed,
+                self._training_examples, self._seed, self._recipe.batch - replayed, replayed, self.pool,
                 range(step, self.steps), workers,
             )  # fmt: skip
         examples = next(self._batches)

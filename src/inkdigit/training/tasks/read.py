@@ -38,6 +38,8 @@ class Labelled:
 
 
 class ReadTask(MadeUpTask[Labelled]):
+    pool = 160_000
+
     def _examples(self, stock: Stock, rng: random.Random) -> Iterator[Labelled]:
         return map(labelled, made_up_examples(stock, rng))
 

@@ -14,7 +14,6 @@ import torch
 from torch.utils.data import DataLoader, Dataset
 
 LOT_STEPS = 8  # the new examples of this many steps are made at one go, and mixed
-KEPT_STEPS = 5_000  # for how long an example may come again
 WORKER_NICENESS = 10  # so that the loop never waits for a core
 
 Item = TypeVar("Item")
@@ -32,17 +31,27 @@ class Lots(Dataset[list[Item]]):
 
 
 def batches(
-    make: Callable[[random.Random], Iterator[Item]], seed: int, new: int, replayed: int, steps: range, workers: int
+    make: Callable[[random.Random], Iterator[Item]],
+    seed: int,
+    new: int,
+    replayed: int,
+    pool: int,
+    steps: range,
+    workers: int,
 ) -> Iterator[list[Item]]:
-    """One for each of the steps, the same wherever they start. Workers need Linux, where they share the stock."""
-    first = max(steps.start - KEPT_STEPS, 0) // LOT_STEPS if replayed else steps.start // LOT_STEPS
+    """One for each of the steps, the same wherever they start. The latest `pool` examples may be replayed.
+
+    Workers need Linux, where they share the stock.
+    """
+    kept_steps = max(pool // new, 1) if replayed else 1
+    first = max(steps.start - kept_steps + 1, 0) // LOT_STEPS
     workers = workers if sys.platform == "linux" else 0
     lots = DataLoader(
         Lots(make, seed, new * LOT_STEPS), batch_size=None, sampler=range(first, -(-steps.stop // LOT_STEPS)),
         collate_fn=list, num_workers=workers, multiprocessing_context="fork" if workers else None,
         prefetch_factor=4 if workers else None, worker_init_fn=_start_worker, generator=torch.Generator(),
     )  # fmt: skip
-    examples, kept = chain.from_iterable(lots), deque[list[Item]](maxlen=KEPT_STEPS if replayed else 1)
+    examples, kept = chain.from_iterable(lots), deque[list[Item]](maxlen=kept_steps)
     for step in count(first * LOT_STEPS):
         kept.append([*islice(examples, new)])
         if step >= steps.start:
