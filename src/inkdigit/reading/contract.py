@@ -36,8 +36,10 @@ CELL_VALUES = POSES.stop
 MIRRORED = 4
 POSE_SHARES = (0.76, 0.05, 0.09, 0.05, 0.05)  # in training
 
-# The detector answers for writing whose height is in SURE_HEIGHTS, and is silent outside POSSIBLE_HEIGHTS.
+# The detector answers for writing whose height is in SURE_HEIGHTS, and may answer within POSSIBLE_HEIGHTS.
 # The sure range spans more than a factor of two, so some level of an image pyramid meets every run.
 USUAL_HEIGHT = 17
 SURE_HEIGHTS = (11, 26)
 POSSIBLE_HEIGHTS = (7, 38)
+# Smaller writing, down to this height, it marks as words. That says where the next finer level is worth a search.
+LEAST_HEIGHT = 4

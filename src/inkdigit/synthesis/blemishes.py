@@ -9,7 +9,7 @@ from inkdigit.synthesis import texts
 from inkdigit.synthesis.canvas import Canvas
 from inkdigit.synthesis.layouts import Author
 from inkdigit.synthesis.noise import noise
-from inkdigit.synthesis.writing import Writing
+from inkdigit.synthesis.writing import Piece, Run, Writing
 
 
 def blemish(canvas: Canvas, author: Author) -> None:
@@ -30,13 +30,14 @@ def blemish(canvas: Canvas, author: Author) -> None:
         x, shade = rng.uniform(0, width), rng.uniform(0.2, 0.9)
         canvas.line((x, -2), (x + rng.gauss(0, 0.01) * height, height + 2), shade, rng.randint(1, 2), canvas.ink)
     if rng.random() < (0.06 if len(canvas.runs) > 1 else 0.3):  # a hole for a binder: rounder than any 0
-        x, y, radius = rng.randrange(width), rng.randrange(height), round(size * rng.uniform(0.3, 0.8))
-        if canvas.is_free(x, y, 2 * radius) and not canvas.cells:
+        x, y, radius = rng.randrange(width), rng.randrange(height), round(size * rng.uniform(0.4, 0.9))
+        if radius > 4 and canvas.is_free(x, y, 2 * radius) and not canvas.cells:
             hole = cv2.circle(
-                np.zeros((height, width), np.uint8), (x, y), radius, (255,), rng.choice((-1, 1, 2)), cv2.LINE_AA
+                np.zeros((height, width), np.uint8), (x, y), radius, (255,), rng.choice((-1, 1, 1, 2)), cv2.LINE_AA
             )
             lit = np.clip(1 + rng.choice((0, 0.6)) * noise(rng, hole.shape, 1.5 * radius), 0.1, 1)
             np.maximum(canvas.print, hole * lit / np.float32(255), out=canvas.print)
+            canvas.runs.append(Run([Piece("", (x - radius, y - radius, x + radius, y + radius))], is_form=True))
     if rng.random() < 0.25:  # print that has worn, or was copied badly
         canvas.print *= np.clip(
             0.9 + rng.uniform(0.1, 0.45) * noise(rng, (height, width), rng.choice((1.5, 4, 20))), 0, 1

@@ -78,7 +78,8 @@ class Canvas:
         """Dots or dashes, to write on."""
         pitch, share = max(self.size * self._rng.uniform(0.13, 0.35), 2.6), self._rng.uniform(0.3, 0.65)
         top, start = max(round(y), 0), max(round(left), 0)
-        target = self.print[top : top + max(round(min(0.4 * pitch, 0.1 * self.size)), 1), start : max(round(right), 0)]
+        tall = max(round(min(self._rng.uniform(0.3, 0.55) * pitch, 0.14 * self.size)), 1)
+        target = self.print[top : top + tall, start : max(round(right), 0)]
         wave = np.cos(np.arange(target.shape[1], dtype=np.float32) * np.float32(2 * math.pi / pitch))
         np.maximum(
             target, np.clip(2 * (wave - math.cos(math.pi * share)) + 0.5, 0, 1) * max(self.rule_shade, 0.5), out=target

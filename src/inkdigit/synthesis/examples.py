@@ -45,8 +45,10 @@ def made_up_examples(stock: Stock, rng: random.Random) -> Iterator[Example]:
             scene = scenes.real(rng.choice(stock.lines), rng)
         elif 0.28 < kind < 0.325:
             scene = scenes.thumbnail(stock, rng)
-        elif 0.325 < kind < 0.34:
+        elif 0.325 < kind < 0.345:
             scene = scenes.photo(rng, rng.randint(30, 110), rng.randint(30, 90))
+        elif 0.345 < kind < 0.39:
+            scene = scenes.margin(stock, rng, size, round(size * rng.uniform(4, 8)), round(size * rng.uniform(3, 6)))
         elif kind < 0.82:
             scene = scenes.scrap(stock, rng, size)
         else:
@@ -63,7 +65,7 @@ def examples_of(scene: Scene, rng: random.Random) -> Iterator[Example]:
 
     cells = [cell for cell in scene.cells if is_whole(cell.box) and all(is_whole(run.box) for run in cell.runs)]
     runs = [
-        run for run in scene.runs if is_whole(run.box) and (run.is_number or rng.random() < 0.3 or len(scene.runs) == 1)
+        run for run in scene.runs if is_whole(run.box) and (run.is_number or rng.random() < 0.3 or len(scene.runs) < 4)
     ]
     if len(scene.cells) == 1:  # a scrap
         cells, runs = (
@@ -83,7 +85,7 @@ def examples_of(scene: Scene, rng: random.Random) -> Iterator[Example]:
     if scene.canvas and not scene.canvas.is_typed and len(runs) > 2 and rng.random() < 0.5:
         made.append(_against_itself(scene, rng.choice([x for x in scene.runs if is_whole(x.box)]), rng))
     if not scene.runs or (len(scene.runs) > 2 and rng.random() < 0.3):
-        made.append(_of_nothing(scene, rng))
+        made += [_of_nothing(scene, rng) for _ in range(1 if scene.canvas else 3)]
     yield from filter(None, made)
 
 
@@ -158,13 +160,14 @@ def _against_itself(scene: Scene, run: Run, rng: random.Random) -> Example | Non
 def _of_nothing(scene: Scene, rng: random.Random) -> Example | None:
     """A detector's false alarm."""
     height, width = scene.pixels.shape[:2]
-    tall = min(scene.canvas.size * rng.uniform(0.6, 1.3), height) if scene.canvas else height * rng.uniform(0.4, 1)
+    tall = min(scene.canvas.size * rng.uniform(0.6, 1.3), height) if scene.canvas else height * rng.uniform(0.2, 1)
     wide = min(tall * rng.uniform(0.3, 2), width)
     x, y = rng.uniform(0, width - wide), rng.uniform(0, height - tall)
     if scene.canvas and not scene.canvas.is_free(x + wide / 2, y + tall / 2, max(wide, tall) * 0.7):
         return None
     box = x, y, x + wide, y + tall
-    return cut(scene.pixels, Region.along(box, is_fixed=not scene.canvas and rng.random() < 0.3), box, [], rng)
+    is_fixed, is_light = (not scene.canvas and rng.random() < 0.3 for _ in range(2))
+    return cut(scene.pixels, Region.along(box, 0, is_fixed, is_light), box, [], rng)
 
 
 def cut(pixels: Pixels, region: Region, focus: Sides, runs: list[Run], rng: random.Random) -> Example | None:

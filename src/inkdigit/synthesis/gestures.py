@@ -19,9 +19,9 @@ def gesture(character: str, rng: random.Random, point_height: float) -> Points |
         strokes = [_dot(gauss(0.3, 0.08), rng), _dot(gauss(0.8, 0.08), rng)]
     elif character == ",":
         top, length = between(0.7, 1), between(0.2, rng.choice((0.4, 0.7)))
-        if rng.random() < 0.3:  # as long as a 1, but lower
-            top = between(0.4, 0.8)
-            length = between(1.12, 1.55) - top
+        if rng.random() < 0.45:  # as long as a 1, but lower
+            top = between(0.35, 0.75)
+            length = between(1.1, 1.5) - top
         strokes = [curve((0.1, top), (between(0.05, 0.14), top + length / 2), (between(-0.15, 0.12), top + length))]
     elif character == "-":
         strokes = [_dash(gauss(0.55, 0.11), between(0.25, 0.8), rng)]
@@ -115,15 +115,15 @@ def _zigzag(box: Sides, rng: random.Random, density: float = 1) -> list[Points]:
 def crossing_out(box: Sides, rng: random.Random, may_be_one_stroke: bool) -> Points:
     left, top, right, bottom = box
     kind, middle, reach = rng.random(), (top + bottom) / 2, rng.uniform(0.1, 0.4)
-    if kind < 0.5:
+    if kind < 0.42:
         rise = rng.choice((0, 0.1, 0.3, 0.5)) + rng.gauss(0, 0.05)
-        levels = [0.0] if may_be_one_stroke and kind < 0.38 else [-0.12, 0.12]
+        levels = [0.0] if may_be_one_stroke and kind < 0.32 else [-0.12, 0.12]
         ys = [middle + level + rng.gauss(0, 0.05) for level in levels]
         strokes = [curve((left - reach, y + rise), (right + reach, y - rise)) for y in ys]
-    elif kind < 0.65:
+    elif kind < 0.54:
         strokes = _cross((left - 0.15, top, right + 0.15, bottom), rng)
     else:
-        strokes = _zigzag((left - 0.15, top, right + 0.15, bottom), rng, rng.choice((1, 2)))
+        strokes = _zigzag((left - reach, top, right + reach, bottom), rng, rng.choice((1, 1, 2, 3)))
     return np.concatenate(strokes, axis=1)
 
 

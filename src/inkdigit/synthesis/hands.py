@@ -235,17 +235,17 @@ class Hand:
     def _marked_up(self, written: list[Written]) -> list[Written]:
         """Now and then a number or one digit is crossed out, or a number is ringed or underlined."""
         rng, chance, text = self._rng, self._rng.random(), "".join(glyph.text for glyph in written)
-        if chance > 0.14 or not text[:1].isdigit():
+        if chance > 0.15 or not text[:1].isdigit():
             return written
         box = Written("", np.concatenate([glyph.points[:2] for glyph in written], axis=1)).box
         if chance < 0.028:
             # 0, 1 and 7 have forms with one stroke through them.
             stroke = gestures.crossing_out(box, rng, may_be_one_stroke=text not in ("0", "1", "7"))
             return [*(Written(glyph.text and STRUCK, glyph.points) for glyph in written), Written("", stroke)]
-        if chance < 0.06 and (glyph := rng.choice(written)).text in tuple(DIGITS):
+        if chance < 0.075 and (glyph := rng.choice(written)).text in tuple(DIGITS):
             stroke, glyph.text = gestures.crossing_out(glyph.box, rng, glyph.text not in "017"), STRUCK
             return [*written, Written("", stroke)]
-        is_ringed = chance > 0.105 and len(text) < 4
+        is_ringed = chance > 0.115 and len(text) < 4
         return [*written, Written("", (gestures.ring if is_ringed else gestures.underline)(box, rng))]
 
     def _join(self, first: Written, second: Written) -> list[Written]:

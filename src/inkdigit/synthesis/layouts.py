@@ -52,7 +52,7 @@ class Author:
             )
         if kind < 0.88:
             return texts.lone_letter(rng, self.stock.letters)
-        if kind < 0.89:
+        if kind < 0.9:
             return texts.no_number(rng)
         return self.words() if kind < 0.95 else " ".join(rng.sample((self.words(), self.number()), 2))
 
@@ -64,6 +64,7 @@ def scrap(author: Author) -> Canvas:
     """One phrase, cut out tightly or loosely, with whatever a crop from a page has around it."""
     rng, size = author.rng, author.size
     kind = rng.random()
+    is_dotted = kind > 0.89
     if kind < 0.06:  # digits that stand evenly, well apart
         writing = author.write(texts.digits(rng, rng.randint(2, 8)), pitch=rng.uniform(0.8, 1.7))
     elif kind < 0.14:
@@ -71,9 +72,11 @@ def scrap(author: Author) -> Canvas:
         writing = author.printed(rng.choice(kinds)(rng), size)
     elif kind < 0.16:  # strokes that could pass for ruling
         writing = author.write("1" * rng.choice((1, 1, 1, 2, 3)))
-    elif kind > 0.93:  # a point may fall among the dots of the line
+    elif is_dotted:  # a point may fall among the dots of the line
         writing = author.write(rng.choice((texts.decimal, texts.decimal, texts.short))(rng).replace(",", "."))
-    elif kind > 0.9:
+    elif kind > 0.84:
+        writing = author.write(texts.decimal(rng).replace(".", ","))
+    elif kind > 0.8:
         writing = author.write(texts.parted(rng))
     else:
         writing = author.write(texts.single(rng) if kind < 0.31 else author.phrase())
@@ -84,8 +87,10 @@ def scrap(author: Author) -> Canvas:
     runs = canvas.write(writing, x, y)
     canvas.cells.append(Cell((0, 0, canvas.width, canvas.height), runs))
     canvas.is_typed = True
-    if kind > 0.93:
-        canvas.dotted(0, canvas.width, y + bottom - top - size * rng.uniform(0, 0.15))
+    if is_dotted:
+        points = [piece.box for run in runs for piece in run.pieces if piece.label == "."]
+        foot = y + bottom - top - size * rng.uniform(0, 0.15)
+        canvas.dotted(0, canvas.width, points[0][1] if points and abs(points[0][1] - foot) < 0.2 * size else foot)
     else:
         _scrap_ruling(canvas, (x, y, x + right - left, y + bottom - top), rng)
     if reach > 0.05 and rng.random() < 0.2:  # the edge of the writing above or below
@@ -106,7 +111,7 @@ def _scrap_ruling(canvas: Canvas, box: Sides, rng: random.Random) -> None:
             canvas.line((0, y), (width, y + lean * width), canvas.rule_shade, canvas.rule_width)
     elif kind < 0.33:
         canvas.dotted(0, width, bottom + size * rng.uniform(-0.25, 0.2))
-    elif kind < 0.39:
+    elif kind < 0.43:
         _squares(canvas, rng)
     if min(top, height - bottom) > 0.15 * size and rng.random() < 0.35:  # the walls of its cell, or a margin
         walls = rng.uniform(0, 0.2 * size), width - rng.uniform(0, 0.2 * size), left - rng.uniform(0.1, 1) * size

@@ -44,9 +44,9 @@ def make_patch(stock: Stock, rng: random.Random) -> Patch:
     kind, side = rng.random(), PATCH + 16
     if kind < 0.08:
         _place(patch, scenes.photo(rng, side, side), -8, -8, rng)
-    elif kind < 0.2:
+    elif kind < 0.25:
         _place(patch, scenes.margin(stock, rng, _size(rng), rng.randint(70, side), rng.randint(90, side)), 0, 0, rng)
-    elif kind < 0.62:
+    elif kind < 0.64:
         _place(patch, scenes.page(stock, rng, max(_size(rng), 6), side, side, (36, 40, 21, 3)), -8, -8, rng)
     else:
         top = rng.randrange(8)
@@ -60,8 +60,8 @@ def make_patch(stock: Stock, rng: random.Random) -> Patch:
 
 
 def _size(rng: random.Random) -> float:
-    """Mostly a height to answer for, and at times one to stay silent about."""
-    low, high = rng.choices(((9.5, 26), (4, 9.5), (26, 130)), (80, 7, 13))[0]
+    """Mostly a height to answer for, and at times one that is too small or too large."""
+    low, high = rng.choices(((9.5, 26), (4, 9.5), (26, 130)), (74, 14, 12))[0]
     return math.exp(rng.uniform(math.log(low), math.log(high)))
 
 
@@ -74,7 +74,7 @@ def _small_scene(stock: Stock, rng: random.Random) -> Scene:
         return _scaled(scene, (min(_size(rng), 50) if kind < 0.28 else rng.uniform(24, 52)) / height)
     if kind < 0.42:
         return scenes.thumbnail(stock, rng)
-    if kind < 0.92:
+    if kind < 0.9:
         return scenes.scrap(stock, rng, _size(rng))
     # A whole photo or page as the coarsest levels show it, where its outline could pass for a digit.
     scene = (
@@ -139,7 +139,7 @@ def _mark_run(
 ) -> None:
     (left, top, right, bottom), (pose, is_light, slope) = run.box, details
     height = bottom - top
-    if not contract.POSSIBLE_HEIGHTS[0] <= height <= contract.POSSIBLE_HEIGHTS[1]:
+    if not contract.LEAST_HEIGHT <= height <= contract.POSSIBLE_HEIGHTS[1]:
         return
     # 1 is the edge of the middle line. A ring around it is excused.
     down = ((top + bottom) / 2 - in_scene[..., 1]) / height
@@ -156,10 +156,11 @@ def _mark_run(
         0.8 * extent[pose % 2], 2 * height
     )
     is_sure = is_legible and contract.SURE_HEIGHTS[0] <= height <= contract.SURE_HEIGHTS[1]
+    is_small, is_tiny = height < contract.SURE_HEIGHTS[0], height < contract.POSSIBLE_HEIGHTS[0]
     is_core, x = distance[is_near] <= 1, in_scene[is_near, 0]
 
     values = patch.wanted[is_near]
-    values[:, NUMBER if run.is_number else WORDS] = is_core
+    values[:, NUMBER if run.is_number and not is_tiny else WORDS] = is_core
     values[:, contract.LOG_HEIGHT], values[:, contract.TO_MIDDLE] = (
         math.log(height / contract.USUAL_HEIGHT),
         down[is_near],
@@ -172,7 +173,9 @@ def _mark_run(
     # A long run has many cells, and a lone digit few; each run should count about alike.
     share = np.clip(12 / max(is_core.sum(), 1), 0.4, 2.5) * (1 if run.is_number else 0.5)
     weights = patch.weights[is_near]
-    weights[:, OF_WRITING] = is_core * is_sure * share
+    weights[:, OF_WRITING] = is_core * (1 if is_sure else 0.3 * (is_small and is_legible)) * share
     weights[:, OF_POSE] = np.where(is_core, 1, 0.3) * share * is_legible * (1 if is_sure else 0.5)
+    weights[:, OF_POSE] *= 0.4 if is_small else 1  # a page holds many small runs
     weights[:, OF_GEOMETRY] = weights[:, OF_POSE] * (pose == 0)
+    weights[:, OF_POSE] *= not is_tiny
     patch.weights[is_near] = weights

@@ -8,12 +8,13 @@ import numpy as np
 
 from inkdigit.pictures.ink import Pixels, resized
 from inkdigit.reading.contract import DIGITS, LETTER
-from inkdigit.synthesis import layouts
+from inkdigit.synthesis import layouts, texts
 from inkdigit.synthesis.blemishes import blemish
 from inkdigit.synthesis.camera import photograph, rephotographed
 from inkdigit.synthesis.canvas import Canvas, Cell, Point
 from inkdigit.synthesis.clutter import scenery, surround
 from inkdigit.synthesis.handwriting import Sample
+from inkdigit.synthesis.noise import noise
 from inkdigit.synthesis.stock import Stock
 from inkdigit.synthesis.strokes import HEIGHT
 from inkdigit.synthesis.writing import Piece, Run
@@ -43,11 +44,15 @@ def page(stock: Stock, rng: random.Random, size: float, width: int, height: int,
 def margin(stock: Stock, rng: random.Random, size: float, width: int, height: int) -> Scene:
     """A number or none, alone on much paper, often beside the edge of the page."""
     author, canvas = layouts.Author(stock, rng, size), Canvas(width, height, size, rng)
-    writing = author.write(author.phrase())
+    writing = author.write(rng.choice("0001147") if rng.random() < 0.3 else author.phrase())
     left, top, right, bottom = writing.box
     x, y = rng.uniform(0, max(width - right + left, 0)), rng.uniform(0, max(height - bottom + top, 0))
     if rng.random() < 0.8:
         canvas.write(writing, x, y)
+    for _ in range(rng.choice((0, 0, 1, 2))):  # a clerk's ticks and crosses
+        place = rng.uniform(0, width - size), rng.uniform(0, height - size)
+        if canvas.is_free(*place, 2.5 * size):
+            canvas.write(author.write(texts.no_number(rng), size * rng.uniform(0.5, 1.1)), *place)
     for wall in (x - size * rng.uniform(0.2, 2), x + right - left + size * rng.uniform(0.1, 2)):
         if rng.random() < 0.4:
             canvas.rule((wall, -2), (wall + rng.gauss(0, 1), height + 2))
@@ -117,4 +122,7 @@ def photo(rng: random.Random, width: int, height: int) -> Scene:
     tables = [
         np.interp(np.arange(256), (0, 85, 170, 255), [x + rng.gauss(0, 35) for x in (0, 85, 170, 255)]) for _ in "rgb"
     ]
-    return Scene(np.clip(tables, 0, 255).astype(np.uint8).T[gray], rules=None)
+    pixels = np.transpose(tables)[gray]
+    for channel in range(3):
+        pixels[..., channel] += rng.choice((0, 10, 30)) * noise(rng, gray.shape, rng.uniform(4, 30))
+    return Scene(np.clip(pixels, 0, 255).astype(np.uint8), rules=None)

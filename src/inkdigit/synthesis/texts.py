@@ -27,6 +27,7 @@ NUMBER_WORDS = "nil zero one two three four five six seven eight nine ten twenty
 UNITS = "g g g kg mg m cm mm km ml L h s min V A k x pt th st".split()  # noqa: SIM905
 ROMAN = "II III III IV V VI VII VIII IX XI XII ii iii iv".split()  # noqa: SIM905
 COMMON_LETTERS = "eeeeetttaaaoooiiinnnsssrrrhhlldcumfpgwybvkxjqz"
+NO_NUMBERS = [*2 * (DASH, "-", CROSS, TICK, SWEEP), CROSS, CROSS * 3, BLOB, SCRIBBLE, "=", "+", "--"]
 
 Kind = Callable[[random.Random], str]
 
@@ -165,8 +166,8 @@ def printed_prose(rng: random.Random) -> str:
         parts.insert(rng.randint(0, len(parts)), rng.choice((rng.choice(ROMAN), "I", "a", "A", "No.")))
     elif kind < 0.8:
         parts += ["-", short(rng)]
-    elif kind < 0.87:
-        parts += [single(rng), rng.choice(("of", "to", "or", "von", "de")), short(rng)]
+    elif kind < 0.9:
+        parts += [rng.choice(("1", single(rng))), rng.choice(("of", "to", "or", "von", "de")), short(rng)]
     return " ".join(part + rng.choices(("", ",", ".", ":"), (14, 1, 1, 1))[0] for part in parts)
 
 
@@ -179,7 +180,7 @@ def lone_letter(rng: random.Random, handwritten: list[str]) -> str:
 
 def no_number(rng: random.Random) -> str:
     """What stands in a box in place of a number."""
-    return rng.choice((DASH, DASH, "-", "-", CROSS, CROSS * 3, TICK, TICK, BLOB, SCRIBBLE, "=", "--", SWEEP, SWEEP))
+    return rng.choice(NO_NUMBERS)
 
 
 def in_cells(rng: random.Random, count: int) -> str:
