@@ -1,5 +1,5 @@
 from .analysis.comparing.comparison import compare as compare
-from .analysis.comparing.results import Comparison as Comparison
+from .analysis.comparing.outcome import Comparison as Comparison
 from .analysis.evaluation import Evaluation as Evaluation
 from .analysis.evaluation import evaluate as evaluate
 from .analysis.exporting import export as export

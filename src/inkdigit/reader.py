@@ -8,8 +8,8 @@ from functools import cache, lru_cache, partial
 from PIL import Image
 
 from inkdigit.errors import InkdigitError
-from inkdigit.pictures.decoding import Picture
 from inkdigit.pictures.pages import PageSource, confined_to_page, in_order, pages_of
+from inkdigit.pictures.pixels import Picture
 from inkdigit.pictures.sources import Source, source_name
 from inkdigit.reading.page import read_page
 from inkdigit.reading.patterns import Pattern

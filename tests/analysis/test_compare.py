@@ -16,7 +16,7 @@ import pytest
 from tensorboard.backend.event_processing.event_multiplexer import EventMultiplexer
 
 import inkdigit
-from inkdigit.analysis.reporting.page import OWN_FILES
+from inkdigit.analysis.reporting.html_page import OWN_FILES
 from inkdigit.recipes.shapes import plan_for_task
 from inkdigit.recipes.study import open_study
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import inkdigit
-from inkdigit.analysis.models import open_classifier
+from inkdigit.analysis.classifiers import open_classifier
 
 from writing import written
 

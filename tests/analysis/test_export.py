@@ -9,7 +9,7 @@ import onnxruntime
 import pytest
 
 import inkdigit
-from inkdigit.analysis.models import open_classifier
+from inkdigit.analysis.classifiers import open_classifier
 
 from writing import written
 

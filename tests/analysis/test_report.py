@@ -12,7 +12,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 import inkdigit
 from inkdigit.analysis.confusion import confusion_figure
-from inkdigit.analysis.reporting import activations, curves, mistakes
+from inkdigit.analysis.reporting import activations, learning_curves, mistakes
 from inkdigit.analysis.reporting.probes import probe
 from inkdigit.datasets.dataset import Dataset
 from inkdigit.plotting.style import house_style, new_sheet
@@ -38,7 +38,7 @@ def test_a_report_states_how_the_run_was_trained_and_leaves_no_stale_file(cli):
 
 def test_an_older_runs_curve_leaves_out_the_point_that_scored_other_images():
     run = inkdigit.Run.open(shutil.copytree(STORED / "run-1", "run"))
-    training, validation = curves.of_run(run, inkdigit.load_mnist()).figures["accuracy"].axes[0].lines
+    training, validation = learning_curves.of_run(run, inkdigit.load_mnist()).figures["accuracy"].axes[0].lines
     assert (training.get_xdata()[-1], [*validation.get_xdata()]) == (40, [8, 16, 24, 32])
 
 

@@ -12,7 +12,7 @@ from PIL import Image, ImageOps, TiffImagePlugin
 
 import inkdigit
 from inkdigit import InkdigitError
-from inkdigit.pictures.decoding import UPRIGHTING, WORKING_PIXELS
+from inkdigit.pictures.pixels import UPRIGHTING, WORKING_PIXELS
 from inkdigit.pictures.sources import count_pages, load_page
 
 from writing import encoded, ink_of, written

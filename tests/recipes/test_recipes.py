@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inkdigit import InkdigitError, describe_recipe
-from inkdigit.recipes.checking import check_recipe
 from inkdigit.recipes.library import load_recipe, recipe_names, resolved_text
 from inkdigit.recipes.recipe import Recipe
 from inkdigit.recipes.settings import parse_settings
 from inkdigit.recipes.shapes import plan_for_task
+from inkdigit.recipes.validation import check_recipe
 
 
 def changed(name, *assignments):

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from inkdigit.recipes.library import load_recipe
 from inkdigit.recipes.shapes import plan_for_task
-from inkdigit.training import fourier, patches
+from inkdigit.training import fourier, im2col
 from inkdigit.training.fourier import Axis
 from inkdigit.training.network import build_network
 
@@ -23,7 +23,7 @@ def test_values_and_gradients_are_those_of_a_direct_convolution(down, across):
     weight = torch.randn(4, 2, down.kernel, across.kernel, requires_grad=True)
     direct = torch.conv2d(torch.nn.functional.pad(images, (*across[2:], *down[2:])), weight)
     padded, pull = torch.nn.functional.pad(images, (*across[2:], *down[2:])), torch.randn_like(direct)
-    ways = direct, fourier.convolve(images, weight, (down, across)), patches.convolve(padded, weight)
+    ways = direct, fourier.convolve(images, weight, (down, across)), im2col.convolve(padded, weight)
     expected, *others = [(result, *torch.autograd.grad(result, (images, weight), pull)) for result in ways]
     torch.testing.assert_close(others, [expected] * 2, atol=1e-3, rtol=1e-4)
 

@@ -13,7 +13,7 @@ import torch
 import inkdigit
 from inkdigit import InkdigitError, Run
 from inkdigit.analysis.comparing import workers
-from inkdigit.training import classifier, loop
+from inkdigit.training import loop, run_classifier
 from inkdigit.training.devices import choose_device
 from inkdigit.training.intent import Intent
 from inkdigit.training.tasks.classify import ClassifyTask
@@ -94,7 +94,7 @@ def test_a_named_card_that_cannot_run_is_refused(cards, refusal):
 
 def test_each_command_says_once_why_it_passes_a_card_over(cards, cli, fast_run, monkeypatch):
     cards(TOO_OLD)
-    monkeypatch.setattr(classifier, "WORTH_A_GPU", 0)
+    monkeypatch.setattr(run_classifier, "WORTH_A_GPU", 0)
     for command in (
         ("train", *QUICK),
         ("evaluate", fast_run.path, "runs/softmax"),
@@ -146,7 +146,7 @@ def test_a_comparison_and_scoring_give_advice_of_their_own(fail_once, fast_run, 
 
     monkeypatch.setattr(torch.nn.Module, "to", fill)
     with pytest.raises(InkdigitError, match="Run it again with --device cpu"):
-        classifier.RunClassifier(fast_run).on_pytorch(np.zeros((1, 28, 28), np.uint8), torch.device("cuda"))
+        run_classifier.RunClassifier(fast_run).on_pytorch(np.zeros((1, 28, 28), np.uint8), torch.device("cuda"))
 
 
 def test_a_run_keeps_its_device_unless_that_is_gone(cards):

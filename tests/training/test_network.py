@@ -4,12 +4,12 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from inkdigit import InkdigitError
-from inkdigit.recipes.checking import check_recipe
 from inkdigit.recipes.library import load_recipe, recipe_names
 from inkdigit.recipes.plan import plan_layers
 from inkdigit.recipes.recipe import Augmentation
 from inkdigit.recipes.shapes import plan_for_task
 from inkdigit.recipes.summary import summarise
+from inkdigit.recipes.validation import check_recipe
 from inkdigit.training.augmentation import distort, draw_distortions
 from inkdigit.training.network import build_network
 from inkdigit.training.optimisers import Optimiser, orthogonalise, rate_at

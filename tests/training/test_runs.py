@@ -15,7 +15,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import inkdigit
 from inkdigit import InkdigitError, Run
 from inkdigit.training import folders
-from inkdigit.training.classifier import RunClassifier
+from inkdigit.training.run_classifier import RunClassifier
 
 STORED = Path(__file__).parents[1] / "stored"
 # Dropout, augmentation, batch norm, Muon and revisiting hard images: everything that has state.

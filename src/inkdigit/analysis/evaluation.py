@@ -8,7 +8,7 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
-from inkdigit.analysis.models import RunSources, open_classifier
+from inkdigit.analysis.classifiers import RunSources, open_classifier
 from inkdigit.analysis.subjects import choose_subjects
 from inkdigit.datasets.names import Data
 from inkdigit.errors import InkdigitError

@@ -5,16 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from inkdigit.analysis.models import RunSources, open_classifier
+from inkdigit.analysis.classifiers import RunSources, open_classifier
 from inkdigit.classifying.exported import ExportedClassifier, metadata_of
 from inkdigit.datasets import mnist
 from inkdigit.datasets.names import DOWNLOADED
 from inkdigit.errors import InkdigitError
 from inkdigit.files import refuse_existing, write_whole
 from inkdigit.pictures.ink import resized
-from inkdigit.training.classifier import RunClassifier
 from inkdigit.training.devices import CPU
 from inkdigit.training.graph import Graph, Output
+from inkdigit.training.run_classifier import RunClassifier
 
 CHECKED_IMAGES = 101
 TOLERANCE = 1e-3  # of a probability

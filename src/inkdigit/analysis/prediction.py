@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from inkdigit.analysis.models import RunSources, open_classifier
+from inkdigit.analysis.classifiers import RunSources, open_classifier
 from inkdigit.analysis.subjects import choose_subjects
 from inkdigit.classifying.classifier import Classifier
 from inkdigit.datasets.names import Data

@@ -35,7 +35,7 @@ def serve(
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # it would quote a damaged upload
     import uvicorn
 
-    from inkdigit.analysis.models import open_classifier
+    from inkdigit.analysis.classifiers import open_classifier
 
     classifiers = [open_classifier(run, "cpu") for run in runs or ()]
     app = inkdigit.create_app(inkdigit.Reader(*model or ()), classifiers, origins, host)

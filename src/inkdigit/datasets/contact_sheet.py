@@ -37,7 +37,7 @@ def _font(text: str, on_note: Callable[[str], None]) -> ImageFont.FreeTypeFont |
     if text.isascii():
         return ImageFont.load_default(CELL // 2)
     with naming_missing_extra():
-        from inkdigit.plotting.fonts import fonts_for
+        from inkdigit.plotting.fallback_fonts import fonts_for
 
     if (fonts := fonts_for(text)).advice:
         on_note(fonts.advice)

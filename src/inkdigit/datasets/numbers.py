@@ -14,8 +14,8 @@ from inkdigit.datasets.specimens import Specimen
 from inkdigit.errors import InkdigitError
 from inkdigit.forms.description import load_form
 from inkdigit.forms.form_reader import FormReader
-from inkdigit.pictures.decoding import Picture
 from inkdigit.pictures.pages import pages_of
+from inkdigit.pictures.pixels import Picture
 from inkdigit.pictures.sources import checksum_of, load_page
 from inkdigit.reader import Reader
 from inkdigit.reading.page import Page, read_page, whole_picture

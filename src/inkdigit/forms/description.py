@@ -15,7 +15,7 @@ from inkdigit.files import read_toml
 from inkdigit.forms.fields import READABLE, RESERVED_NAMES, Field
 from inkdigit.forms.lists import MAX_ALLOWED, Listed, listed_values
 from inkdigit.forms.sums import Sum, parse_sums
-from inkdigit.pictures.decoding import Picture
+from inkdigit.pictures.pixels import Picture
 from inkdigit.pictures.sources import load_page
 from inkdigit.reading.patterns import Pattern
 from inkdigit.reading.results import Box

@@ -12,8 +12,8 @@ from inkdigit.forms.doubts import FAINTER, doubt_of, fainter
 from inkdigit.forms.printing import Changes, Print
 from inkdigit.forms.surroundings import Surroundings, has_glare
 from inkdigit.pictures.blanks import is_blank
-from inkdigit.pictures.decoding import Picture
 from inkdigit.pictures.ink import gray_of
+from inkdigit.pictures.pixels import Picture
 from inkdigit.reading.confidence import HARD_TO_READ, OK_CONFIDENCE, Verdict
 from inkdigit.reading.pipeline import Pipeline
 from inkdigit.reading.regions import Points, Reference, Region, Sides, bounds, corners_of, fitted_affine, rotation

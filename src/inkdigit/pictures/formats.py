@@ -7,7 +7,7 @@ from typing import BinaryIO
 from PIL import Image
 
 from inkdigit.errors import BundleError, InkdigitError
-from inkdigit.pictures.decoding import MAX_JPEG_PIXELS
+from inkdigit.pictures.pixels import MAX_JPEG_PIXELS
 
 # Named, because Pillow would also hand PostScript to Ghostscript. The commonest come first.
 FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "JPEG2000", "AVIF")

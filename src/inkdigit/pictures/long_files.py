@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
-from inkdigit.pictures.decoding import Picture
+from inkdigit.pictures.pixels import Picture
 from inkdigit.pictures.sources import Encoded, LoadFrame, Source, frame_loader
 
 OPENINGS = 50  # of one file, so that the time grows only as its pages do

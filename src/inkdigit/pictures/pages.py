@@ -10,8 +10,8 @@ from typing import TypeVar
 
 from inkdigit.errors import InkdigitError
 from inkdigit.machine import usable_cores
-from inkdigit.pictures.decoding import Picture
 from inkdigit.pictures.long_files import LongFile
+from inkdigit.pictures.pixels import Picture
 from inkdigit.pictures.sources import Source, checksum_of, frames_of, load_frame, load_page, source_name
 
 Result = TypeVar("Result")

@@ -15,9 +15,9 @@ import pypdfium2
 from PIL import Image
 
 from inkdigit.errors import BundleError, InkdigitError
-from inkdigit.pictures.decoding import WORKING_PIXELS, check_size
 from inkdigit.pictures.formats import SUFFIXES
 from inkdigit.pictures.pdf_structure import DAMAGED, check_page, contents_of, structure_of
+from inkdigit.pictures.pixels import WORKING_PIXELS, check_size
 
 DPI = 200
 NEARLY_BLANK = 0.99  # the share of pure white

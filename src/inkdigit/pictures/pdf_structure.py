@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 import pikepdf
 
 from inkdigit.errors import InkdigitError
-from inkdigit.pictures.decoding import check_size
+from inkdigit.pictures.pixels import check_size
 
 DAMAGED = "The PDF is damaged."
 MISSING = "A picture on this page is missing from the PDF."

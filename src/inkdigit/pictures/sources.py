@@ -17,9 +17,9 @@ from PIL import Image, UnidentifiedImageError
 from PIL.TiffImagePlugin import TiffImageFile
 
 from inkdigit.errors import InkdigitError, LimitError
-from inkdigit.pictures.decoding import MAX_PIXELS, Picture, array_to_image, to_picture
 from inkdigit.pictures.formats import SUFFIXES as SUFFIXES
 from inkdigit.pictures.formats import is_pdf, open_image
+from inkdigit.pictures.pixels import MAX_PIXELS, Picture, array_to_image, to_picture
 from inkdigit.pictures.tiff import page_frames, seek_page
 
 Encoded = str | os.PathLike[str] | bytes | bytearray | memoryview

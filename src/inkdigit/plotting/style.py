@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from inkdigit.plotting.fonts import Fonts, fonts_for
+from inkdigit.plotting.fallback_fonts import Fonts, fonts_for
 from inkdigit.plotting.labels import FONT_SIZE, LINE_HEIGHT, fitted_apart, width_of
 
 WIDTH, HEIGHT = 266.0, 195.0  # points

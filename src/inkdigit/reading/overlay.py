@@ -6,8 +6,8 @@ from statistics import median
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from inkdigit.pictures.decoding import Picture
 from inkdigit.pictures.ink import Floats
+from inkdigit.pictures.pixels import Picture
 from inkdigit.pictures.sources import Source, load_page
 from inkdigit.reading import contract
 from inkdigit.reading.results import Number, Reading, Value

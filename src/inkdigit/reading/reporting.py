@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from rapidfuzz.distance import Indel
 
-from inkdigit.pictures.decoding import Picture
+from inkdigit.pictures.pixels import Picture
 from inkdigit.pictures.thumbnails import thumbnail
 from inkdigit.reading.confidence import PLACES, Verdict
 from inkdigit.reading.decoding import SEVERAL

@@ -8,9 +8,9 @@ import tomlkit
 
 from inkdigit.errors import InkdigitError, suggest
 from inkdigit.files import read_text, read_toml
-from inkdigit.recipes.checking import check_recipe
 from inkdigit.recipes.recipe import Recipe
 from inkdigit.recipes.settings import apply_settings
+from inkdigit.recipes.validation import check_recipe
 
 DEFAULT_RECIPE = "standard"
 ADAPTING: dict[str, object] = {

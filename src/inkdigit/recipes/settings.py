@@ -8,9 +8,9 @@ from contextlib import suppress
 from typing import Any
 
 from inkdigit.errors import InkdigitError, suggest
-from inkdigit.recipes.checking import check_recipe
 from inkdigit.recipes.layers import layer_names
 from inkdigit.recipes.recipe import LAYER_SETTINGS, Recipe
+from inkdigit.recipes.validation import check_recipe
 
 # Setting the key drops the recipe's value for these.
 REPLACES = {

@@ -12,7 +12,7 @@ from inkdigit.forms.checking import checked, with_correction
 from inkdigit.forms.description import Form, FormPage
 from inkdigit.forms.documents import NOWHERE
 from inkdigit.forms.fields import Field
-from inkdigit.pictures.decoding import Picture
+from inkdigit.pictures.pixels import Picture
 from inkdigit.reading.decoding import NUMBER
 from inkdigit.reading.results import Value
 from inkdigit.reading.sheets import Sheet

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from inkdigit.pictures.decoding import Picture
 from inkdigit.pictures.ink import shrunk
 from inkdigit.pictures.pages import PageSource
+from inkdigit.pictures.pixels import Picture
 from inkdigit.pictures.thumbnails import jpeg_bytes
 from inkdigit.reading.page import whole_picture
 from inkdigit.reading.pipeline import Pipeline

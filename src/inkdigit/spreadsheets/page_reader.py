@@ -6,9 +6,9 @@ from inkdigit.errors import InkdigitError
 from inkdigit.forms.description import Form
 from inkdigit.forms.form_reader import FormReader
 from inkdigit.pictures.blanks import is_blank
-from inkdigit.pictures.decoding import Picture
 from inkdigit.pictures.ink import gray_of
 from inkdigit.pictures.pages import PageSource, confined_to_page
+from inkdigit.pictures.pixels import Picture
 from inkdigit.reader import rule_of
 from inkdigit.reading.page import read_page
 from inkdigit.reading.pipeline import Pipeline

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from inkdigit.errors import LimitError
-from inkdigit.pictures.decoding import Picture
+from inkdigit.pictures.pixels import Picture
 from inkdigit.pictures.thumbnails import thumbnail
 from inkdigit.reading.confidence import Verdict
 from inkdigit.reading.contract import LETTER

@@ -12,7 +12,7 @@ from inkdigit.errors import InkdigitError
 from inkdigit.recipes import layers
 from inkdigit.recipes.plan import PlannedLayer
 from inkdigit.recipes.recipe import Recipe, norm_momentum
-from inkdigit.training import fourier, patches
+from inkdigit.training import fourier, im2col
 from inkdigit.training.fourier import Axis
 from inkdigit.training.weights import Weights
 
@@ -61,8 +61,8 @@ class Conv(nn.Conv2d):
         axes = Axis(height, self.kernel_size[0], *self.pads[0]), Axis(width, self.kernel_size[1], *self.pads[1])
         if fourier.is_cheaper(axes, count, self.in_channels, self.out_channels):
             return fourier.convolve(images, self.weight, axes)
-        if self.pads == ((0, 0), (0, 0)) and axes[0].outputs * axes[1].outputs <= patches.MOST_OUTPUTS:
-            return patches.convolve(images, self.weight)
+        if self.pads == ((0, 0), (0, 0)) and axes[0].outputs * axes[1].outputs <= im2col.MOST_OUTPUTS:
+            return im2col.convolve(images, self.weight)
         return None
 
 
@@ -89,7 +89,7 @@ class Pool(nn.Module):
 
 
 class Dense(nn.Linear):
-    is_channels_last = False  # see flattening.py
+    is_channels_last = False  # see channel_order.py
 
     def forward(self, input: Tensor) -> Tensor:
         is_turned = self.is_channels_last and input.ndim == 4

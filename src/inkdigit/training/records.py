@@ -12,7 +12,7 @@ from inkdigit.machine import usable_cores
 from inkdigit.recipes.library import resolved_text
 from inkdigit.training import folders, runs
 from inkdigit.training.intent import Intent
-from inkdigit.training.own.checking import OwnNetwork
+from inkdigit.training.own.dry_run import OwnNetwork
 from inkdigit.training.runs import Run, RunRecord
 from inkdigit.training.starting import start_name
 from inkdigit.training.tasks.task import Task

@@ -20,7 +20,7 @@ from inkdigit.recipes.recipe import Recipe
 from inkdigit.recipes.shapes import plan_for_task
 from inkdigit.recipes.summary import LayerSummary, summarise
 from inkdigit.rows import csv_text, html_table
-from inkdigit.training.flattening import to_channels_first
+from inkdigit.training.channel_order import to_channels_first
 from inkdigit.training.weights import Weights
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ import torch
 from inkdigit.errors import InkdigitError
 from inkdigit.recipes.recipe import Recipe
 from inkdigit.recipes.shapes import FORMAT_1_CLASSES
-from inkdigit.training.flattening import to_channels_last
+from inkdigit.training.channel_order import to_channels_last
 from inkdigit.training.network import load_into, network_with
 from inkdigit.training.runs import RECORD, Run
 from inkdigit.training.tasks.task import Task

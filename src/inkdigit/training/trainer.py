@@ -14,7 +14,7 @@ from inkdigit.training.devices import choose_device, explaining_gpu_memory
 from inkdigit.training.freezing import frozen_parameters
 from inkdigit.training.intent import Intent, settle
 from inkdigit.training.loop import Progress
-from inkdigit.training.own.checking import checked_network
+from inkdigit.training.own.dry_run import checked_network
 from inkdigit.training.own.source import Network, NetworkSource
 from inkdigit.training.runs import Run
 from inkdigit.training.session import Session

@@ -9,7 +9,7 @@ from pathlib import Path
 from inkdigit.analysis.comparing import folder
 from inkdigit.analysis.comparing.effects import Grid
 from inkdigit.analysis.comparing.entrants import Entrant, Entrants, gather
-from inkdigit.analysis.comparing.results import Comparison
+from inkdigit.analysis.comparing.outcome import Comparison
 from inkdigit.analysis.comparing.schedule import Pace, train_all
 from inkdigit.analysis.comparing.standings import rank
 from inkdigit.analysis.comparing.workers import Job
@@ -23,7 +23,7 @@ from inkdigit.machine import quoted
 from inkdigit.notebooks import NotebookBar, note_in_notebook
 from inkdigit.recipes.shapes import plan_for_task
 from inkdigit.training.devices import CPU, choose_device
-from inkdigit.training.own.checking import checked_network
+from inkdigit.training.own.dry_run import checked_network
 from inkdigit.training.own.source import Network, NetworkSource
 from inkdigit.training.runs import WEIGHTS, Run
 

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from inkdigit.analysis.comparing.noise import LEVEL, p_text
+from inkdigit.analysis.comparing.significance import LEVEL, p_text
 from inkdigit.training.runs import Run
 
 

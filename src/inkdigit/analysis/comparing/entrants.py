@@ -9,7 +9,7 @@ from pathlib import Path
 
 from torch import nn
 
-from inkdigit.analysis.settings import differing_keys
+from inkdigit.analysis.run_settings import differing_keys
 from inkdigit.errors import InkdigitError
 from inkdigit.recipes.library import DEFAULT_RECIPE, recipe_names
 from inkdigit.recipes.study import MAX_SEEDS, MAX_VARIANTS, Study, Variant, open_study, study_names

@@ -8,7 +8,7 @@ import numpy as np
 
 from inkdigit.analysis.comparing.verdicts import Outcome, is_unstable, judge
 from inkdigit.datasets.dataset import Dataset
-from inkdigit.training.classifier import RunClassifier
+from inkdigit.training.run_classifier import RunClassifier
 from inkdigit.training.runs import Run
 
 TRAINING_SAMPLE = 1_000

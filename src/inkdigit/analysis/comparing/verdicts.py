@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from inkdigit.analysis.comparing.noise import LEVEL, p_text, p_values, seeds_to_settle
+from inkdigit.analysis.comparing.significance import LEVEL, p_text, p_values, seeds_to_settle
 from inkdigit.recipes.study import MAX_SEEDS
 
 Outcome = Literal["leader", "tie", "worse", "unstable", "too few seeds", "too close", "one seed", "diverged"]

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
-from inkdigit.analysis.comparing.results import Comparison
-from inkdigit.analysis.reporting import activations, curves, facts, grids
-from inkdigit.analysis.reporting.page import Page
+from inkdigit.analysis.comparing.outcome import Comparison
+from inkdigit.analysis.reporting import activations, facts, grid_figures, learning_curves
+from inkdigit.analysis.reporting.html_page import Page
 from inkdigit.analysis.reporting.report import closer_look, texts_of
 from inkdigit.analysis.reporting.sections import Section
 from inkdigit.datasets.dataset import Dataset
 from inkdigit.plotting.style import house_style
-from inkdigit.training.classifier import RunClassifier
+from inkdigit.training.run_classifier import RunClassifier
 
 
 def write_comparison_report(
@@ -23,9 +23,9 @@ def write_comparison_report(
         sections = [
             Section("standings", "Standings", comparison.method, table=comparison.numbers(), shown=comparison.table()),
             facts.variants(firsts),
-            grids.effects(comparison.grid) if comparison.grid else None,
-            curves.of_variants(standings, dataset),
-            curves.errors(standings),
+            grid_figures.effects(comparison.grid) if comparison.grid else None,
+            learning_curves.of_variants(standings, dataset),
+            learning_curves.errors(standings),
             *activations.explained(firsts, datasets),
             Section("leader", f"A closer look at {leader}", f"What follows is its run with seed {run.record.seed}."),
             *closer_look(RunClassifier(run, "cpu"), dataset),

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from onnx import helper
 
 from inkdigit.runtime import open_session
-from inkdigit.training.classifier import RunClassifier
 from inkdigit.training.graph import INPUT
+from inkdigit.training.run_classifier import RunClassifier
 
 RESHAPING = ("Flatten", "Reshape", "Identity")
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from inkdigit.analysis.evaluation import wilson_interval
-from inkdigit.analysis.reporting import anatomy, curves, facts, mistakes
+from inkdigit.analysis.reporting import anatomy, facts, learning_curves, mistakes
+from inkdigit.analysis.reporting.html_page import Page
 from inkdigit.analysis.reporting.insides import look_inside
-from inkdigit.analysis.reporting.page import Page
 from inkdigit.analysis.reporting.sections import Section
 from inkdigit.datasets import mnist
 from inkdigit.datasets.dataset import Dataset
@@ -19,7 +19,7 @@ from inkdigit.errors import InkdigitError
 from inkdigit.machine import quoted
 from inkdigit.notebooks import in_notebook, note_in_notebook, show
 from inkdigit.plotting.style import house_style
-from inkdigit.training.classifier import RunClassifier
+from inkdigit.training.run_classifier import RunClassifier
 from inkdigit.training.runs import RECIPE, Run
 
 
@@ -40,7 +40,7 @@ def report(
     options += ["--from", record.started_from] if record.started_from else []
     command = quoted("inkdigit", "train", run.path / RECIPE, *options)
     with house_style(texts_of(run)) as fonts:
-        sections = [curves.of_run(run, dataset), *closer_look(classifier, dataset)]
+        sections = [learning_curves.of_run(run, dataset), *closer_look(classifier, dataset)]
         page = Page(f"The run {record.name}", _finding(run, dataset), sections, command, record, fonts.advice)
         path = page.write(run.path)
     if fonts.advice:

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from inkdigit.datasets.dataset import MAX_BYTES
 from inkdigit.datasets.labelled import Labelled, PartName, Parts, parts_named
 from inkdigit.errors import InkdigitError
-from inkdigit.pictures.decoding import as_bytes
+from inkdigit.pictures.pixels import as_bytes
 
 Pair = tuple[ArrayLike, ArrayLike]
 Arrays = NDArray[Any] | Pair | tuple[Pair, Pair]

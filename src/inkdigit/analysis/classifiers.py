@@ -33,6 +33,6 @@ def _open(source: RunSource, device: str, on_note: Callable[[str], None]) -> Cla
 
         return ExportedClassifier(Path(source))
     with naming_missing_extra():
-        from inkdigit.training.classifier import RunClassifier
+        from inkdigit.training.run_classifier import RunClassifier
 
     return RunClassifier(source, device, on_note)

@@ -6,7 +6,7 @@ from typing import Any
 
 from inkdigit.analysis.comparing.effects import Effect, Grid
 from inkdigit.analysis.comparing.findings import finding
-from inkdigit.analysis.comparing.noise import LEVEL, TEST_NAME
+from inkdigit.analysis.comparing.significance import LEVEL, TEST_NAME
 from inkdigit.analysis.comparing.standings import TRAINING_SAMPLE, Standing
 from inkdigit.notebooks import figure_tags
 from inkdigit.rows import html_table, percent
