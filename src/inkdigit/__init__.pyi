@@ -1,10 +1,10 @@
-from .analysis.comparing.comparison import compare as compare
-from .analysis.comparing.outcome import Comparison as Comparison
+from .analysis.comparing.compare import compare as compare
+from .analysis.comparing.comparison import Comparison as Comparison
 from .analysis.evaluation import Evaluation as Evaluation
 from .analysis.evaluation import evaluate as evaluate
 from .analysis.exporting import export as export
-from .analysis.listing import format_predictions as format_predictions
 from .analysis.prediction import Prediction as Prediction
+from .analysis.prediction import format_predictions as format_predictions
 from .analysis.prediction import predict as predict
 from .analysis.reporting.report import report as report
 from .datasets.contact_sheet import contact_sheet as contact_sheet

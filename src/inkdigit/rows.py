@@ -1,12 +1,10 @@
-"""Read the rows of a CSV file or a workbook as people save them, and write CSV that is safe to open."""
+"""Read the rows of a CSV file or a workbook as people save them."""
 
 import csv
-import html
-import io
 import re
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -47,43 +45,6 @@ def read_rows(path: Path) -> Iterator[Row]:
             row = Row(number, cells)
             if any(row.texts) and not (number == 1 and row.texts[0].startswith("sep=")):
                 yield row
-
-
-def csv_text(rows: Iterable[Iterable[object]]) -> str:
-    """No cell of it runs as a formula."""
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
-        [as_text(x) if isinstance(x, str) else x for x in row] for row in rows
-    )
-    return text.getvalue()
-
-
-def html_table(rows: Sequence[Sequence[object]], caption: str = "") -> str:
-    """The first row holds the headings."""
-    lines = (
-        f"<tr>{''.join(f'<{tag}>{html.escape(str(cell))}</{tag}>' for cell in row)}</tr>"
-        for tag, row in zip(("th", *["td"] * len(rows)), rows, strict=False)
-    )
-    title = f"<caption>{html.escape(caption)}</caption>" if caption else ""
-    return f"<table>{title}{''.join(lines)}</table>"
-
-
-def percent(share: float | None) -> str:
-    return "-" if share is None else f"{share:z.2%}"
-
-
-def listed(names: Sequence[str]) -> str:
-    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"
-
-
-def printable(text: str) -> str:
-    """With control codes, and bytes of a file's name that are no text, escaped: no table can hold them."""
-    return re.sub("[\x00-\x1f\ud800-\udfff\ufffe\uffff]", lambda found: ascii(found[0])[1:-1], text)
-
-
-def as_text(text: str) -> str:
-    """With an apostrophe before it if a spreadsheet would run it as a formula. A number with a sign is none."""
-    return ("'" if re.match(r"\s*([=@]|[-+](?![0-9.,½¼¾]*(%|e[-+][0-9]+)?$))", text) else "") + printable(text)
 
 
 def separator_of(path: Path) -> str:

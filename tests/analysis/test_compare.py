@@ -17,7 +17,7 @@ from tensorboard.backend.event_processing.event_multiplexer import EventMultiple
 
 import inkdigit
 from inkdigit.analysis.reporting.html_page import OWN_FILES
-from inkdigit.recipes.shapes import plan_for_task
+from inkdigit.recipes.plan import plan_for_task
 from inkdigit.recipes.study import open_study
 
 HOSTILE = "<img src=x onerror=alert(1)> 数 $x$"

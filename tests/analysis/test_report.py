@@ -11,8 +11,8 @@ from matplotlib import font_manager
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 import inkdigit
-from inkdigit.analysis.confusion import confusion_figure
 from inkdigit.analysis.reporting import activations, learning_curves, mistakes
+from inkdigit.analysis.reporting.mistakes import confusion_figure
 from inkdigit.analysis.reporting.probes import probe
 from inkdigit.datasets.dataset import Dataset
 from inkdigit.plotting.style import house_style, new_sheet

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from inkdigit import InkdigitError, describe_recipe
 from inkdigit.recipes.library import load_recipe, recipe_names, resolved_text
+from inkdigit.recipes.plan import plan_for_task
 from inkdigit.recipes.recipe import Recipe
 from inkdigit.recipes.settings import parse_settings
-from inkdigit.recipes.shapes import plan_for_task
 from inkdigit.recipes.validation import check_recipe
 
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inkdigit.recipes.library import load_recipe
-from inkdigit.recipes.shapes import plan_for_task
+from inkdigit.recipes.plan import plan_for_task
 from inkdigit.training import fourier, im2col
 from inkdigit.training.fourier import Axis
 from inkdigit.training.network import build_network

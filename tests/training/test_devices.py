@@ -15,7 +15,7 @@ from inkdigit import InkdigitError, Run
 from inkdigit.analysis.comparing import workers
 from inkdigit.training import loop, run_classifier
 from inkdigit.training.devices import choose_device
-from inkdigit.training.intent import Intent
+from inkdigit.training.run_config import Intent
 from inkdigit.training.tasks.classify import ClassifyTask
 from inkdigit.training.weights import Weights
 

@@ -11,8 +11,7 @@ from hypothesis import strategies as st
 import inkdigit
 from inkdigit.recipes.layers import LAYER_TYPES
 from inkdigit.recipes.library import load_recipe
-from inkdigit.recipes.plan import plan_layers
-from inkdigit.recipes.shapes import plan_for_task
+from inkdigit.recipes.plan import plan_for_task, plan_layers
 from inkdigit.recipes.validation import check_recipe
 from inkdigit.runtime import open_session
 from inkdigit.training.graph import ACTIVATIONS, Graph, Output

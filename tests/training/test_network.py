@@ -5,9 +5,8 @@ from hypothesis import strategies as st
 
 from inkdigit import InkdigitError
 from inkdigit.recipes.library import load_recipe, recipe_names
-from inkdigit.recipes.plan import plan_layers
+from inkdigit.recipes.plan import plan_for_task, plan_layers
 from inkdigit.recipes.recipe import Augmentation
-from inkdigit.recipes.shapes import plan_for_task
 from inkdigit.recipes.summary import summarise
 from inkdigit.recipes.validation import check_recipe
 from inkdigit.training.augmentation import distort, draw_distortions

@@ -6,7 +6,7 @@ import torch
 
 import inkdigit
 from inkdigit.recipes.library import load_recipe
-from inkdigit.recipes.shapes import plan_for_task
+from inkdigit.recipes.plan import plan_for_task
 from inkdigit.training.devices import CPU, repeatable
 from inkdigit.training.network import build_network
 from inkdigit.training.replicas import replicated

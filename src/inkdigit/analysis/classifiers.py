@@ -6,8 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Union
 
-from inkdigit.classifying.classifier import Classifier
-from inkdigit.classifying.ensemble import Ensemble
+from inkdigit.classifying.classifier import Classifier, Ensemble
 from inkdigit.errors import naming_missing_extra
 
 if TYPE_CHECKING:

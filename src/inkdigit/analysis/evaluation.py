@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inkdigit.analysis.classifiers import RunSources, open_classifier
-from inkdigit.analysis.subjects import choose_subjects
-from inkdigit.datasets.names import Data
+from inkdigit.analysis.samples import choose_subjects
+from inkdigit.datasets.loading import Data
 from inkdigit.errors import InkdigitError
+from inkdigit.formatting import html_table, percent
 from inkdigit.notebooks import figure_tags
-from inkdigit.rows import html_table, percent
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Evaluation:
         return [("class", "images", "precision", "recall", "F1"), *rows]
 
     def _repr_html_(self) -> str:
-        from inkdigit.analysis.confusion import confusion_figure  # Matplotlib, which scoring does without
+        from inkdigit.analysis.reporting.mistakes import confusion_figure  # Matplotlib, which scoring does without
         from inkdigit.plotting.style import house_style, saved
 
         names = [score.name for score in self.per_class]

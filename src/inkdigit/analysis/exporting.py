@@ -8,7 +8,7 @@ import numpy as np
 from inkdigit.analysis.classifiers import RunSources, open_classifier
 from inkdigit.classifying.exported import ExportedClassifier, metadata_of
 from inkdigit.datasets import mnist
-from inkdigit.datasets.names import DOWNLOADED
+from inkdigit.datasets.loading import DOWNLOADED
 from inkdigit.errors import InkdigitError
 from inkdigit.files import refuse_existing, write_whole
 from inkdigit.pictures.ink import resized

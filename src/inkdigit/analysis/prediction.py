@@ -1,6 +1,7 @@
-"""`predict`: what a run makes of single images."""
+"""`predict`: a run's answers for single images, and those answers as the text of a file."""
 
 import html
+import json
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -10,17 +11,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inkdigit.analysis.classifiers import RunSources, open_classifier
-from inkdigit.analysis.subjects import choose_subjects
+from inkdigit.analysis.samples import choose_subjects
 from inkdigit.classifying.classifier import Classifier
-from inkdigit.datasets.names import Data
+from inkdigit.datasets.loading import Data
 from inkdigit.errors import InkdigitError
 from inkdigit.files import png_bytes
+from inkdigit.formatting import csv_text
 from inkdigit.notebooks import note_in_notebook, png_tag
 from inkdigit.pictures.discovery import find_pictures
 from inkdigit.pictures.sources import Source, source_name
 
 FIRST = 10
 MOST_SHOWN, SHOWN_PIXELS = 100, 84  # in a notebook
+FIELDS = ("name", "predicted", "confidence", "true", "message")
 
 
 @dataclass(frozen=True)
@@ -114,3 +117,17 @@ def _predictions(
         names, scores.argmax(1).tolist(), np.exp(scores.max(1)).clip(0, 1).tolist(), labels, images, strict=False
     )
     return [Prediction(name, classifier.classes[best], chance, true, image) for name, best, chance, true, image in rows]
+
+
+def format_predictions(predictions: list[Prediction], form: str) -> str:
+    """`kaggle` is a submission. `csv` and `jsonl` add confidence, and the true class where it is known."""
+    if form == "kaggle":
+        if failed := next((prediction for prediction in predictions if prediction.message), None):
+            raise InkdigitError(f"A submission needs every picture, but {failed.name}: {failed.message}")
+        return csv_text([("ImageId", "Label"), *((n, x.predicted) for n, x in enumerate(predictions, 1))])
+    rows = [(x.name, x.predicted, x.confidence and round(x.confidence, 4), x.true, x.message) for x in predictions]
+    if form == "jsonl":
+        return "".join(json.dumps(dict(zip(FIELDS, row, strict=True))) + "\n" for row in rows)
+    if form == "csv":
+        return csv_text([FIELDS, *rows])
+    raise InkdigitError(f"There is no format {form!r}. Choose from kaggle, csv, jsonl.")

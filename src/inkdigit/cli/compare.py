@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import inkdigit
-from inkdigit.cli.progress import progress_bar
 from inkdigit.cli.shared import (
     DataOption,
     DeviceOption,
@@ -21,11 +20,12 @@ from inkdigit.cli.shared import (
     SettingsOption,
     print_note,
     print_table,
+    progress_bar,
 )
 from inkdigit.machine import quoted
 
 if TYPE_CHECKING:
-    from inkdigit.analysis.comparing.schedule import Pace
+    from inkdigit.analysis.comparing.workers import Pace
 
 
 def compare(

@@ -13,9 +13,15 @@ from typing import Annotated
 import typer
 
 import inkdigit
-from inkdigit.cli.progress import progress_bar
 from inkdigit.cli.saving import OverlaySaver, rereading
-from inkdigit.cli.shared import STANDARD_INPUT, ModelOption, find_some_pictures, print_table, tune_for_reading
+from inkdigit.cli.shared import (
+    STANDARD_INPUT,
+    ModelOption,
+    find_some_pictures,
+    print_table,
+    progress_bar,
+    tune_for_reading,
+)
 
 MAX_INPUT_BYTES = 500_000_000
 

@@ -3,9 +3,10 @@
 import os
 import sys
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -29,6 +30,9 @@ NetworkOption = Annotated[
 ]
 ModelOption = Annotated[list[Path] | None, typer.Option(metavar="RUN", help="A reader or finder that you trained.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
+if TYPE_CHECKING:
+    from rich.progress import Progress, ProgressColumn
 
 
 def find_some_pictures(paths: list[str]) -> list[Path]:
@@ -60,3 +64,29 @@ def print_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> N
         print(
             "  ".join(" " * (width - cell_len(cell)) + cell for cell, width in zip(row, widths, strict=True)).rstrip()
         )
+
+
+class Bar:
+    def __init__(self, progress: "Progress") -> None:
+        self._progress, self._task = progress, progress.add_task("")
+
+    def show(self, done: int, total: int, **fields: Any) -> None:
+        self._progress.update(self._task, completed=done, total=total, **fields)
+        self._progress.start()  # only now, so that a refusal prints its one line alone
+
+
+@contextmanager
+def progress_bar(*more: "ProgressColumn", transient: bool = False) -> Iterator[Bar]:
+    """A bar and a count, then `more` columns. What is printed to the terminal meanwhile appears above it."""
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress
+
+    progress = Progress(
+        BarColumn(24), MofNCompleteColumn(), *more, console=Console(stderr=True, soft_wrap=True),
+        refresh_per_second=4, transient=transient, redirect_stdout=sys.stdout.isatty(),
+    )  # fmt: skip
+    try:
+        yield Bar(progress)
+    finally:
+        if progress.live.is_started:
+            progress.stop()

@@ -12,8 +12,15 @@ from typing import TYPE_CHECKING, Annotated, TextIO
 import typer
 
 import inkdigit
-from inkdigit.cli.progress import progress_bar
-from inkdigit.cli.shared import DataOption, DeviceOption, JsonOption, NetworkOption, SettingsOption, print_note
+from inkdigit.cli.shared import (
+    DataOption,
+    DeviceOption,
+    JsonOption,
+    NetworkOption,
+    SettingsOption,
+    print_note,
+    progress_bar,
+)
 from inkdigit.machine import quoted
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from inkdigit.datasets.dataset import Dataset
 from inkdigit.errors import naming_missing_extra
+from inkdigit.formatting import printable
 from inkdigit.notebooks import note_in_notebook
-from inkdigit.rows import printable
 
 EXAMPLES = 20
 CELL = 56

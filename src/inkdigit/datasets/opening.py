@@ -9,11 +9,11 @@ from inkdigit.datasets import mnist
 from inkdigit.datasets.formats.arrays import Arrays, read_arrays, read_npz
 from inkdigit.datasets.formats.idx import File
 from inkdigit.datasets.formats.idx_folder import read_idx_files, set_of
+from inkdigit.datasets.formats.picture_folders import read_split_folders
 from inkdigit.datasets.formats.picture_list import list_in, read_picture_list
-from inkdigit.datasets.formats.pixel_columns import holds_pixels
-from inkdigit.datasets.formats.split_folders import read_split_folders
+from inkdigit.datasets.formats.pixel_csv import holds_pixels, read_pixel_csv
 from inkdigit.datasets.labelled import Parts
-from inkdigit.datasets.names import DOWNLOADED
+from inkdigit.datasets.loading import DOWNLOADED
 from inkdigit.errors import InkdigitError, explaining_os_errors, suggest
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
@@ -48,8 +48,6 @@ def _read_file(path: Path) -> Parts:
     if suffix == ".parquet":
         return _read_parquet([path])
     if suffix in TABLE_SUFFIXES and holds_pixels(path):
-        from inkdigit.datasets.formats.pixel_csv import read_pixel_csv
-
         return read_pixel_csv(path)
     if suffix in (*TABLE_SUFFIXES, ".xlsx"):
         return read_picture_list(path)

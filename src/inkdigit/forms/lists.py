@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from inkdigit.errors import InkdigitError
+from inkdigit.formatting import printable
 from inkdigit.forms.fields import READABLE, Field
-from inkdigit.rows import Row, printable, read_rows
+from inkdigit.rows import Row, read_rows
 
 MAX_ALLOWED = 100_000
 NAME_IT = 'Name the right one: column = "HEADING".'

@@ -1,7 +1,7 @@
 """Recipes for people to read."""
 
 from inkdigit.recipes.library import RecipeSource, load_recipe, recipe_names, recipe_text
-from inkdigit.recipes.shapes import plan_for_task
+from inkdigit.recipes.plan import plan_for_task
 from inkdigit.recipes.study import FOLDER as STUDIES
 from inkdigit.recipes.study import study_names
 from inkdigit.recipes.summary import shape_text

@@ -10,14 +10,13 @@ import jinja2
 
 from inkdigit.datasets import mnist
 from inkdigit.errors import InkdigitError
+from inkdigit.formatting import printable
 from inkdigit.recipes import layers
 from inkdigit.recipes.library import RecipeSource, load_recipe
-from inkdigit.recipes.plan import PlannedLayer
+from inkdigit.recipes.plan import PlannedLayer, plan_for_task
 from inkdigit.recipes.recipe import Recipe, norm_momentum
-from inkdigit.recipes.shapes import plan_for_task
 from inkdigit.recipes.study import study_names
 from inkdigit.recipes.summary import shape_text
-from inkdigit.rows import printable
 
 TRAIN_IMAGES = 55_000
 FUNCTIONS = {"sigmoid": "torch.sigmoid", "tanh": "torch.tanh", "leaky-relu": "F.leaky_relu"}  # the rest are F.NAME

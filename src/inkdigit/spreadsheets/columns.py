@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from inkdigit.formatting import as_text
 from inkdigit.forms.description import Form
 from inkdigit.forms.fields import RESERVED_NAMES, Field
 from inkdigit.reading.results import Value
 from inkdigit.reading.rules import same_value
 from inkdigit.reading.sheets import Sheet
-from inkdigit.rows import as_text
 
 CHECKSUM = "[checksum]"  # no field can have a name in brackets
 NUMBER_COLUMNS = ("file", "page", "value", "checked", "status", "confidence", "reason", "as read", "box", CHECKSUM)

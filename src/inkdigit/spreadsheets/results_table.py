@@ -10,12 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from inkdigit.errors import InkdigitError, LimitError
+from inkdigit.formatting import as_text
 from inkdigit.forms.description import MAX_FIELDS
 from inkdigit.forms.documents import NOWHERE
 from inkdigit.reading.results import Box, Value
 from inkdigit.reading.rules import same_value
 from inkdigit.reading.sheets import Sheet
-from inkdigit.rows import Row, as_text, read_rows
+from inkdigit.rows import Row, read_rows
 from inkdigit.spreadsheets.columns import AS_READ, CHECKSUM, FORM_COLUMNS, NUMBER_COLUMNS
 from inkdigit.spreadsheets.opened_workbook import first_crops, tabled_sheets
 

@@ -15,6 +15,7 @@ from typing import IO, Any
 
 from inkdigit.errors import InkdigitError
 from inkdigit.files import whole_file
+from inkdigit.formatting import csv_text
 from inkdigit.forms.checking import checked
 from inkdigit.forms.description import Form, load_form
 from inkdigit.forms.identities import missing
@@ -23,7 +24,6 @@ from inkdigit.pictures.pages import PageSource, in_order, pages_of
 from inkdigit.pictures.sources import Source
 from inkdigit.reader import Reader
 from inkdigit.reading.sheets import Sheet
-from inkdigit.rows import csv_text
 from inkdigit.spreadsheets.columns import Columns, cell_rows, form_columns, listed_cells, number_columns
 from inkdigit.spreadsheets.crop_store import CropStore
 from inkdigit.spreadsheets.journal import Journal, open_journal

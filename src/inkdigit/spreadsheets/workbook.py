@@ -15,10 +15,10 @@ from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.utility import xl_col_to_name
 
 from inkdigit.errors import LimitError
+from inkdigit.formatting import printable
 from inkdigit.reading.results import Table, Value
 from inkdigit.reading.rules import quantity
 from inkdigit.reading.sheets import Sheet
-from inkdigit.rows import printable
 from inkdigit.spreadsheets.columns import NO_TABLE, PADDED, Cell, Columns
 from inkdigit.spreadsheets.crop_store import CropStore
 

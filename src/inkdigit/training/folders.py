@@ -1,15 +1,19 @@
-"""Choose and claim the folder of a run, so that no run is overwritten and no two commands share one."""
+"""Choose, lock, create and reopen a run's folder, so that no run is overwritten and no two commands share one."""
 
 import itertools
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from inkdigit.errors import InkdigitError
-from inkdigit.training.runs import RECORD, Run
+from inkdigit.files import write_whole
+from inkdigit.recipes.library import resolved_text
+from inkdigit.training.runs import RECIPE, RECORD, Run
+from inkdigit.training.warm_start import start_name
 
 RUNS = Path("runs")
 LOCK = ".lock"
@@ -60,3 +64,34 @@ def claimed(folder: Path) -> Iterator[None]:
         for partial in folder.glob(".*.partial"):
             partial.unlink()
         yield
+
+
+def create(run: Run) -> Run:
+    check_is_free(run.path)  # again, now that no other command can get in between
+    write_whole(run.path / RECIPE, resolved_text(run.recipe).encode())
+    run.record.save(run.path)
+    return run
+
+
+def reopen(wanted: Run) -> Run:
+    """The stored run, provided that it is the one that this command describes. It may go on on another device."""
+    stored = Run.open(wanted.path)
+    if stored.record.data == wanted.record.data and stored.record.data_digest != wanted.record.data_digest:
+        raise InkdigitError(f"Cannot resume {stored.path}: its data, {stored.record.data}, has changed.")
+    was, now = _identity(stored), _identity(wanted)
+    if differing := [key for key in was | now if was.get(key) != now.get(key)]:
+        differences = (
+            "other layers" if key == "layers" else f"{key} {was.get(key, 'unset')}, not {now.get(key, 'unset')}"
+            for key in differing
+        )
+        raise InkdigitError(f"Cannot resume {stored.path}: it was started with {'; '.join(differences)}.")
+    if stored.record.status == "training" and stored.record.device != wanted.record.device:
+        stored = replace(stored, record=stored.record.model_copy(update={"device": wanted.record.device}))
+        stored.record.save(stored.path)
+    return stored
+
+
+def _identity(run: Run) -> dict[str, object]:
+    start = start_name(run.record.started_from)  # older runs hold it as it was typed
+    layers = {"layers": run.record.network_digest} if run.record.network else {}
+    return run.recipe.resolved() | layers | run.record.model_dump(include={"seed", "data"}) | {"started_from": start}

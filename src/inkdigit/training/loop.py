@@ -12,13 +12,12 @@ from pathlib import Path
 from torch import Tensor
 
 from inkdigit.recipes.recipe import Recipe
-from inkdigit.training.board import Board
 from inkdigit.training.cadence import Cadence
 from inkdigit.training.checkpoints import TrainingState
 from inkdigit.training.freezing import evaluating
+from inkdigit.training.logs import Board, StepLog
 from inkdigit.training.optimisers import rate_at
 from inkdigit.training.runs import best_row, validated_rows
-from inkdigit.training.step_log import StepLog
 from inkdigit.training.tasks.task import Score, Task
 
 CHECKPOINT_SECONDS = 10

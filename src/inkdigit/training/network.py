@@ -89,7 +89,7 @@ class Pool(nn.Module):
 
 
 class Dense(nn.Linear):
-    is_channels_last = False  # see channel_order.py
+    is_channels_last = False  # see weights.to_channels_first
 
     def forward(self, input: Tensor) -> Tensor:
         is_turned = self.is_channels_last and input.ndim == 4

@@ -12,16 +12,14 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationErro
 from inkdigit.classifying.classifier import MNIST_FILL
 from inkdigit.errors import InkdigitError, explaining_os_errors
 from inkdigit.files import write_whole
+from inkdigit.formatting import csv_text, html_table
 from inkdigit.machine import quoted
 from inkdigit.notebooks import figure_tags
 from inkdigit.recipes.library import load_recipe
-from inkdigit.recipes.plan import PlannedLayer
+from inkdigit.recipes.plan import PlannedLayer, plan_for_task
 from inkdigit.recipes.recipe import Recipe
-from inkdigit.recipes.shapes import plan_for_task
 from inkdigit.recipes.summary import LayerSummary, summarise
-from inkdigit.rows import csv_text, html_table
-from inkdigit.training.channel_order import to_channels_first
-from inkdigit.training.weights import Weights
+from inkdigit.training.weights import Weights, to_channels_first
 
 if TYPE_CHECKING:
     from torch import nn

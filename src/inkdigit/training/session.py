@@ -10,12 +10,11 @@ from torch import nn
 
 from inkdigit.files import retry_while_held, write_whole
 from inkdigit.training import runs
-from inkdigit.training.board import Board
 from inkdigit.training.cadence import Cadence
-from inkdigit.training.channel_order import to_channels_first
 from inkdigit.training.checkpoints import TrainingState
 from inkdigit.training.devices import repeatable
 from inkdigit.training.freezing import freezing
+from inkdigit.training.logs import Board, StepLog, training_graph
 from inkdigit.training.loop import Loop, Progress
 from inkdigit.training.memory import keeping_freed_memory
 from inkdigit.training.network import network_to_train, pace_norms
@@ -23,11 +22,9 @@ from inkdigit.training.optimisers import Optimiser
 from inkdigit.training.own.dry_run import OwnNetwork
 from inkdigit.training.replicas import replicated
 from inkdigit.training.runs import Run
-from inkdigit.training.scopes import training_graph
-from inkdigit.training.starting import State
-from inkdigit.training.step_log import StepLog
 from inkdigit.training.tasks.task import Task
-from inkdigit.training.weights import Weights
+from inkdigit.training.warm_start import State
+from inkdigit.training.weights import Weights, to_channels_first
 
 
 class Interrupted(KeyboardInterrupt):

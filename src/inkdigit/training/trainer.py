@@ -1,27 +1,35 @@
 """`train`: from a recipe to a finished run folder."""
 
 import os
+import platform
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from inkdigit.datasets.names import Data
+import numpy as np
+import torch
+
+from inkdigit.datasets.loading import Data, load_data
+from inkdigit.datasets.mnist import NAME, load_mnist
 from inkdigit.errors import InkdigitError, explaining_os_errors
+from inkdigit.machine import usable_cores
 from inkdigit.notebooks import NotebookBar, note_in_notebook
 from inkdigit.recipes.library import RecipeSource
+from inkdigit.recipes.recipe import Recipe
 from inkdigit.recipes.summary import summarise
-from inkdigit.training import folders, records, runs
+from inkdigit.training import folders, runs
 from inkdigit.training.devices import choose_device, explaining_gpu_memory
 from inkdigit.training.freezing import frozen_parameters
-from inkdigit.training.intent import Intent, settle
+from inkdigit.training.logs import StepLog
 from inkdigit.training.loop import Progress
-from inkdigit.training.own.dry_run import checked_network
+from inkdigit.training.own.dry_run import OwnNetwork, checked_network
 from inkdigit.training.own.source import Network, NetworkSource
-from inkdigit.training.runs import Run
+from inkdigit.training.run_config import Intent, settle
+from inkdigit.training.runs import Run, RunRecord
 from inkdigit.training.session import Session
-from inkdigit.training.starting import start_name, starting_state
-from inkdigit.training.step_log import StepLog
-from inkdigit.training.tasks.choosing import make_task
 from inkdigit.training.tasks.classify import ClassifyTask
+from inkdigit.training.tasks.task import Task
+from inkdigit.training.warm_start import BUILTIN, start_name, starting_state
+from inkdigit.version import __version__
 
 MAX_SEED = 2**32 - 1
 
@@ -100,7 +108,7 @@ def carry_out(
         if intent.folder and not earlier:
             folders.check_is_free(intent.folder)
         device = choose_device(intent.device, on_note, earlier.record.device if earlier else None)
-        task = make_task(recipe, intent.data, start_from, intent.seed, device, glyphs, fonts)
+        task = _make_task(recipe, intent.data, start_from, intent.seed, device, glyphs, fonts)
         own = None
         if intent.network and isinstance(task, ClassifyTask):
             own = checked_network(intent.network, task.dataset, recipe.batch, intent.seed, device)
@@ -109,10 +117,10 @@ def carry_out(
         module = own.module if own else None
         weights = starting_state(start_from, recipe, task, module) if start_from and not has_begun else None
 
-        record = records.new_record(intent, task, device, own)
+        record = _new_record(intent, task, device, own)
         run = Run(intent.folder or folders.new_folder(record.name), record, recipe)
         with folders.claimed(run.path):
-            run = records.reopen(run) if earlier else records.create(run)
+            run = folders.reopen(run) if earlier else folders.create(run)
             if run.record.status != "training":
                 if own:
                     run.network(own.module).to(own.home)
@@ -121,3 +129,59 @@ def carry_out(
                 on_note(note)
             with explaining_gpu_memory(f"Go on with: {run.resume_command('--device', 'cpu')}"):
                 return Session(run, task, device, own, weights, frozen).train_to_end(on_progress, log)
+
+
+def _make_task(
+    recipe: Recipe,
+    data: Data | None,
+    start_from: str | os.PathLike[str] | None,
+    seed: int,
+    device: torch.device,
+    glyphs: Sequence[Path],
+    fonts: Sequence[Path],
+) -> Task:
+    if recipe.task == "classify":
+        if glyphs or fonts:
+            raise InkdigitError("Glyphs and fonts would have no effect: only the reader and finder recipes use them.")
+        return ClassifyTask(recipe, load_data(NAME if data is None else data, recipe.image_size), seed, device)
+
+    # Classifiers start sooner without OpenCV and ONNX Runtime.
+    from inkdigit.synthesis.stock import Stock
+    from inkdigit.training.tasks.find import FindTask
+    from inkdigit.training.tasks.read import ReadTask
+
+    stock = Stock.gather(load_mnist().train, glyphs, fonts)
+    if data is None:
+        return (ReadTask if recipe.task == "read" else FindTask)(recipe, stock, f"mnist ({stock})", seed, device)
+    if recipe.task == "find" or not start_from or not isinstance(data, str | os.PathLike):
+        raise InkdigitError("To adapt the reader to a table of your numbers: train reader --from builtin --data FILE.")
+    from inkdigit.reader import Reader
+    from inkdigit.training.tasks.adapt import AdaptTask
+
+    return AdaptTask(recipe, stock, Path(data), Reader() if start_from == BUILTIN else Reader(start_from), seed, device)
+
+
+def _new_record(intent: Intent, task: Task, device: torch.device, own: OwnNetwork | None) -> RunRecord:
+    *_, height, width = own.images.shape if own else task.plan[0].input
+    return RunRecord(
+        format=runs.FORMAT,
+        status="training",
+        recipe=intent.name,
+        seed=intent.seed,
+        started_from=intent.start_from,
+        data=task.origin.name,
+        data_digest=task.origin.digest,
+        fill=task.fill,
+        classes=task.classes,
+        image_size=(height, width),
+        parameters=sum(x.numel() for x in own.module.parameters()) if own else sum(x.parameters for x in task.plan),
+        network=own.record if own else None,
+        device=str(device),
+        threads=min(torch.get_num_threads(), usable_cores()),
+        versions={
+            "inkdigit": __version__,
+            "python": platform.python_version(),
+            "torch": str(torch.__version__),
+            "numpy": np.__version__,
+        },
+    )

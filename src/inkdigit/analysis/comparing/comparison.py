@@ -1,143 +1,146 @@
-"""`compare`: from a question to trained runs, their standings and a report."""
+"""What a comparison found, as a table and in sentences."""
 
-import filecmp
-import json
-import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
-from inkdigit.analysis.comparing import folder
-from inkdigit.analysis.comparing.effects import Grid
-from inkdigit.analysis.comparing.entrants import Entrant, Entrants, gather
-from inkdigit.analysis.comparing.outcome import Comparison
-from inkdigit.analysis.comparing.schedule import Pace, train_all
-from inkdigit.analysis.comparing.standings import rank
-from inkdigit.analysis.comparing.workers import Job
-from inkdigit.analysis.reporting.comparison_report import write_comparison_report
-from inkdigit.datasets import mnist
-from inkdigit.datasets.dataset import Dataset
-from inkdigit.datasets.loading import load_data
-from inkdigit.datasets.names import ARRAYS, Data, data_name, reloadable
-from inkdigit.errors import InkdigitError, explaining_os_errors
-from inkdigit.machine import quoted
-from inkdigit.notebooks import NotebookBar, note_in_notebook
-from inkdigit.recipes.shapes import plan_for_task
-from inkdigit.training.devices import CPU, choose_device
-from inkdigit.training.own.dry_run import checked_network
-from inkdigit.training.own.source import Network, NetworkSource
-from inkdigit.training.runs import WEIGHTS, Run
+from inkdigit.analysis.comparing.effects import Effect, Grid
+from inkdigit.analysis.comparing.significance import LEVEL, TEST_NAME
+from inkdigit.analysis.comparing.standings import TRAINING_SAMPLE, Standing
+from inkdigit.formatting import html_table, listed, percent
+from inkdigit.notebooks import figure_tags
+from inkdigit.recipes.study import MAX_SEEDS
+
+HEADINGS = "variant|validation|spread|test|training|overfit|images seen|steps|time|parameters|against the leader"
+COLUMNS = (
+    *("validation", "spread", "test", "training", "overfit", "images_seen", "steps", "seconds", "parameters"),
+    *("diverged", "p_value", "seeds_needed", "outcome"),
+)
+NOTEBOOK_FIGURES = ("validation-loss", "validation-accuracy", "seeds", "effects", "interaction-*")
+EQUAL_IMAGES = 1.05  # the largest ratio that whole batches and rounding explain
 
 
-def compare(
-    *sources: Entrant,
-    out: str | os.PathLike[str],
-    vary: Mapping[str, Sequence[object]] | None = None,
-    settings: Mapping[str, object] | None = None,
-    network: Network | None = None,
-    seeds: int | None = None,
-    data: Data | None = None,
-    device: str = "auto",
-    cluster: str | None = None,
-    on_progress: Callable[[Pace], None] | None = None,
-    on_note: Callable[[str], None] = note_in_notebook,
-) -> Comparison:
-    """Train recipes, or a study, on the same seeds, rank them with any finished runs, and write `out`/report.html.
+@dataclass(frozen=True)
+class Comparison:
+    """`standings` are ranked by validation accuracy, after any variant that diverged has gone to the end.
 
-    `vary` makes a variant for each value, as in `{"activation": ["relu", "tanh"]}`; `settings` change them all.
-    A varied `batch` changes the steps too, so that all see as many images, unless `settings` name the steps.
-    A module's class, or "FILE.py:Name", is one more variant with the first recipe's settings. As `network`, it takes
-    the place of every recipe's layers.
-    Runs that `out` already holds are not trained again. `cluster` is the address of a Dask scheduler.
+    `varied` names the settings that were varied. If they are several, `grid` tells their effects apart.
     """
-    entrants, out = gather(sources, settings or {}, vary or {}, seeds, network), Path(out)
-    datasets = _datasets(entrants, data)
-    jobs = _jobs(entrants, datasets, out, None if cluster else device)
-    with explaining_os_errors("Cannot write the comparison:"), folder.claimed(out):
-        _copy_given(entrants, jobs)
-        missing = [x for own in jobs.values() for x in own if not x.is_stored()]
-        for note in next(iter(datasets.values())).notes:
-            on_note(note)
-        if missing:
-            train_all(missing, out, device, cluster, on_progress or _notebook_bar(), on_note)
-        runs = {name: [Run.open(job.folder) for job in own] for name, own in jobs.items()}
-        title = entrants.question if entrants.question and not vary else entrants.title
-        grid = Grid.of(entrants.cells, runs, 1 / len(next(iter(datasets.values())).validation))
-        comparison = Comparison(out, entrants.question, rank(runs, datasets), title, (*entrants.varied,), grid)
-        command = _command(sources, out, settings or {}, vary or {}, network, seeds, data)
-        write_comparison_report(comparison, datasets, command, on_note)
-    return comparison
 
+    path: Path
+    question: str | None
+    standings: tuple[Standing, ...]
+    title: str
+    varied: tuple[str, ...]
+    grid: Grid | None
 
-def _notebook_bar() -> Callable[[Pace], None]:
-    bar = NotebookBar()
-    return lambda pace: bar.update(pace.done, pace.runs, "runs")
+    @property
+    def effects(self) -> tuple[Effect, ...]:
+        return self.grid.effects if self.grid else ()
 
+    @property
+    def finding(self) -> str:
+        sentences = finding(self.standings, length_is_varied=bool({"steps", "epochs", "patience"} & {*self.varied}))
+        return " ".join(sentences + [x.sentence for x in self.effects if x.p_value is not None])
 
-def _datasets(entrants: Entrants, data: Data | None) -> dict[str, Dataset]:
-    """Each variant's data at its image size. By default that of the finished runs, or else MNIST."""
-    given = [run for runs in entrants.given.values() for run in runs]
-    if data is None:
-        data = reloadable(given[0].record.data, given[0].path) if given else mnist.NAME
-    datasets = {size: load_data(data, size) for size in {variant.recipe.image_size for variant in entrants.variants}}
-    for run in given:
-        if run.record.data_digest != (dataset := datasets[run.recipe.image_size]).digest:
-            raise InkdigitError(
-                f"{run.path} was not trained on {dataset.name} as it is now, so its scores do not compare."
+    @property
+    def method(self) -> str:
+        text = (
+            f"Training is the accuracy on up to {TRAINING_SAMPLE:,} images that a run trained on, and overfit is that "
+            "minus validation. An image counts each time that it is seen."
+        )
+        if all(len(x.runs) == 1 for x in self.standings):
+            return text
+        return (
+            f"Means over the seeds; spread is the standard deviation of validation. {text} Gaps are judged on "
+            f"validation by {TEST_NAME} at {LEVEL:.0%}, which allows for the number of comparisons."
+        )
+
+    def table(self) -> list[tuple[str, ...]]:
+        """The headings, then a row for each variant."""
+        rows = [
+            (
+                x.name, *map(percent, (x.validation, x.spread, x.test, x.training, x.overfit)),
+                f"{x.images_seen:,}", f"{x.steps:,}", f"{x.seconds:.1f} s", f"{x.parameters:,}", x.verdict,
             )
-    return {variant.name: datasets[variant.recipe.image_size] for variant in entrants.variants}
+            for x in self.standings
+        ]  # fmt: skip
+        return [(*HEADINGS.split("|"),), *rows]
+
+    def numbers(self) -> list[tuple[object, ...]]:
+        """As `table`, but in plain numbers. Accuracies are shares from 0 to 1."""
+        rows = [(x.name, *(getattr(x, key) for key in COLUMNS)) for x in self.standings]
+        return [("variant", *COLUMNS), *((*(round(x, 6) if isinstance(x, float) else x for x in row),) for row in rows)]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The object that `inkdigit compare --json` prints."""
+        return {
+            "out": str(self.path),
+            "title": self.title,
+            "finding": self.finding,
+            "method": self.method,
+            "variants": [vars(x) | {"runs": [str(run.path) for run in x.runs]} for x in self.standings],
+            "effects": [*map(asdict, self.effects)],
+        }
+
+    def _repr_html_(self) -> str:
+        paths = [path for name in NOTEBOOK_FIGURES for path in sorted(self.path.glob(f"figures/{name}.png"))]
+        tables = html_table(self.table(), self.finding) + (html_table(self.grid.table()) if self.grid else "")
+        return tables + figure_tags((path.stem, path.read_bytes()) for path in paths)
 
 
-def _jobs(entrants: Entrants, datasets: dict[str, Dataset], out: Path, device: str | None) -> dict[str, list[Job]]:
-    """An impossible layer or a wrong network is named now. Without a `device`, the runs train elsewhere."""
-    jobs, places = {}, folder.variant_folders(out, datasets)
-    for variant in entrants.variants:
-        name, dataset = variant.name, datasets[variant.name]
-        network, source = None, entrants.networks.get(name)
-        if name in entrants.given:
-            network = entrants.given[name][0].record.network
-        elif source:
-            place = choose_device(device) if device else CPU
-            network = checked_network(source, dataset, variant.recipe.batch, 0, place).record
-        else:
-            plan_for_task(variant.recipe, dataset.image_size, len(dataset.classes))
-        seeds = [run.record.seed for run in entrants.given.get(name, [])] or range(entrants.seeds)
-        jobs[name] = [
-            Job(places[name] / f"seed-{seed}", variant.recipe, seed, dataset, network, source) for seed in seeds
-        ]
-    return jobs
+def finding(standings: Sequence[Standing], length_is_varied: bool) -> list[str]:
+    if standings[0].validation is None:
+        return ["Every run diverged. Try a smaller rate."]
+
+    def named(outcome: str) -> list[str]:
+        return [x.name for x in standings if x.outcome == outcome]
+
+    subject = "They are" if named("tie") else "It is"
+    needed = sorted({x.seeds_needed or 0 for x in standings if x.outcome == "too few seeds"}) or [0]
+    count = f"{needed[0]} to {needed[-1]}" if len(needed) > 1 else needed[0]
+    groups = {
+        f"{subject} ahead of {{}} by more than the noise between seeds.": named("worse"),
+        "There are too few seeds to tell whether the lead over {} is real. If it is as large as it looks, about "
+        f"{count} seeds would show it.": named("too few seeds"),
+        f"The gap to {{}} is so small that even {MAX_SEEDS} seeds would probably not settle it.": named("too close"),
+        "One seed cannot show whether the lead over {} is chance; train three or more.": named("one seed"),
+    }
+    sentences = [_lead(standings), *(text.format(listed(names)) for text, names in groups.items() if names)]
+    sentences += [_instability(x, standings[0]) for x in standings if x.is_unstable]
+    sentences += [f"Training diverged for {listed(names)}." for names in [named("diverged")] if names]
+    return sentences + ([] if length_is_varied else _fairness([x for x in standings if x.finished]))
 
 
-def _copy_given(entrants: Entrants, jobs: dict[str, list[Job]]) -> None:
-    """So that the folder is complete, and one TensorBoard command shows all."""
-    for name, runs in entrants.given.items():
-        for run, job in zip(runs, jobs[name], strict=True):
-            if not job.is_stored():
-                folder.store(job.folder, folder.files_of(run.path))
-            elif not filecmp.cmp(run.path / WEIGHTS, job.folder / WEIGHTS, shallow=False):
-                raise InkdigitError(f"{job.folder} holds another run than {run.path}. Choose another --out.")
+def _lead(standings: Sequence[Standing]) -> str:
+    leader, *others = standings
+    if tied := [x.name for x in standings if x.outcome == "tie"]:
+        return f"{listed(tied)} tie at {leader.validation:.2%} on validation."
+    is_clear = all(x.outcome in ("worse", "diverged") or (x.is_unstable and _is_below(x, leader)) for x in others)
+    verb = "reaches" if not others else "leads with" if is_clear else "has the highest mean,"
+    return f"{leader.name} {verb} {leader.validation:.2%} on validation ({leader.test:.2%} on test)."
 
 
-def _command(
-    sources: Sequence[Entrant],
-    out: Path,
-    settings: Mapping[str, object],
-    vary: Mapping[str, Sequence[object]],
-    network: Network | None,
-    seeds: int | None,
-    data: Data | None,
-) -> str:
-    def typed(value: object) -> str:
-        return json.dumps(value) if isinstance(value, list) else str(value)
+def _is_below(standing: Standing, leader: Standing) -> bool:
+    return max(standing.scores) < min(leader.scores)
 
-    def named(source: Entrant) -> object:
-        if callable(source):
-            return f"FILE.py:{NetworkSource.of(source).name}"
-        return source.path if isinstance(source, Run) else source
 
-    words: list[object] = ["inkdigit", "compare", *map(named, sources)]
-    words += [] if network is None else ["--network", named(network)]
-    words += [word for key, value in settings.items() for word in ("--set", f"{key}={typed(value)}")]
-    words += [word for key, values in vary.items() for word in ("--vary", f"{key}={','.join(map(typed, values))}")]
-    words += ["--seeds", seeds] if seeds else []
-    words += [] if data is None else ["--data", "YOUR-DATA" if data_name(data) == ARRAYS else data]
-    return quoted(*words, "--out", out)
+def _instability(standing: Standing, leader: Standing) -> str:
+    low, high = min(standing.scores), max(standing.scores)
+    text = f"{standing.name} is unstable: its seeds range from {low:.1%} to {high:.1%}"
+    text += f", all below every seed of {leader.name}." if _is_below(standing, leader) else "."
+    if standing.outcome == "unstable" and standing.seeds_needed:
+        text += f" With such a spread, it would take about {standing.seeds_needed} seeds to confirm the gap."
+    return text
+
+
+def _fairness(standings: Sequence[Standing]) -> list[str]:
+    recipes, seen = [x.runs[0].recipe for x in standings], [x.images_seen for x in standings]
+    if max(seen) <= EQUAL_IMAGES * min(seen):
+        count = f"{seen[0]:,}" if len(set(seen)) == 1 else f"about {round(sum(seen) / len(seen), -2):,.0f}"
+        return [f"Each saw {count} images, so a smaller batch took more steps."] * (len({x.batch for x in recipes}) > 1)
+    text = f"They saw different numbers of images, from {min(seen):,} to {max(seen):,}, which may explain a gap."
+    if any(recipe.patience for recipe in recipes):
+        return [text]
+    return [f"{text} To make that equal, use --set {'epochs' if len({x.images for x in recipes}) == 1 else 'steps'}=N."]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from inkdigit.analysis.comparing.verdicts import Outcome, is_unstable, judge
+from inkdigit.analysis.comparing.significance import Outcome, is_unstable, judge
 from inkdigit.datasets.dataset import Dataset
 from inkdigit.training.run_classifier import RunClassifier
 from inkdigit.training.runs import Run
@@ -85,7 +85,7 @@ def _standing(name: str, runs: list[Run], dataset: Dataset) -> Standing:
 
 def _training_accuracy(run: Run, dataset: Dataset) -> float:
     """On images that it really saw, which for a short run are not the data's first."""
-    from inkdigit.training.tasks.ordering import first_pass  # PyTorch, which the report on one run does without
+    from inkdigit.training.tasks.sampler import first_pass  # PyTorch, which the report on one run does without
 
     train = dataset.train[: run.recipe.images]
     rows = first_pass(len(train), run.record.seed)[: min(run.images_seen, TRAINING_SAMPLE)].numpy()

@@ -7,8 +7,9 @@ import signal
 import sys
 import tempfile
 import threading
+import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import as_completed
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -18,17 +19,16 @@ from pathlib import Path
 import loky  # unlike multiprocessing, it does not run the user's script again in each worker
 import psutil
 
-from inkdigit.analysis.comparing.folder import Files, files_of, is_stored
+from inkdigit.analysis.comparing.storage import UNFINISHED, Files, files_of, is_stored, store
 from inkdigit.datasets import mnist
 from inkdigit.datasets.dataset import Dataset
 from inkdigit.errors import InkdigitError, naming_missing_extra
 from inkdigit.machine import free_memory, usable_cores
-from inkdigit.recipes.plan import products_per_image
+from inkdigit.recipes.plan import plan_for_task, products_per_image
 from inkdigit.recipes.recipe import Recipe
-from inkdigit.recipes.shapes import plan_for_task
 from inkdigit.training.devices import GpuMemoryError, choose_device, set_threads
-from inkdigit.training.intent import Intent
 from inkdigit.training.own.source import NetworkSource
+from inkdigit.training.run_config import Intent
 from inkdigit.training.runs import RECORD, NetworkRecord, Run
 from inkdigit.training.trainer import carry_out
 
@@ -36,6 +36,15 @@ CONNECT_SECONDS = 10
 PRODUCTS_A_SECOND, STEP_SECONDS = 2e10, 0.001  # a guess at one core, corrected by the runs that finish
 WORKER_BYTES = 500_000_000  # besides its copies of the data
 _ONE_AT_A_TIME = threading.Lock()  # PyTorch's seed belongs to the process, and a Dask worker may have many threads
+
+
+@dataclass(frozen=True)
+class Pace:
+    """How many runs there are to train, how many are done, and a guess at the seconds left."""
+
+    done: int
+    runs: int
+    seconds_left: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +76,31 @@ class Job:
     def data_to_send(self) -> Dataset | None:
         """Every worker has MNIST."""
         return None if self.dataset.name == mnist.NAME else self.dataset
+
+
+def train_all(
+    jobs: list[Job],
+    out: Path,
+    device: str,
+    cluster: str | None,
+    on_progress: Callable[[Pace], None],
+    on_note: Callable[[str], None],
+) -> None:
+    jobs, started = sorted(jobs, key=Job.guessed_seconds, reverse=True), time.perf_counter()
+    if cluster:
+        count, finished = 1, on_cluster(jobs, device, cluster)
+    else:
+        device = str(choose_device(device, on_note))
+        count = local_workers(jobs, device)
+        finished = on_this_machine(jobs, device, count, out / UNFINISHED)
+    total, behind = sum(map(Job.guessed_seconds, jobs)), 0.0
+    on_progress(Pace(0, len(jobs), total / count))
+    for done, (job, files) in enumerate(finished, 1):
+        store(job.folder, files)
+        behind += (guess := job.guessed_seconds())
+        # The other workers are on average halfway through a run of their own.
+        under_way = min((count - 1) * guess / 2, total - behind)
+        on_progress(Pace(done, len(jobs), (time.perf_counter() - started) * (total / (behind + under_way) - 1)))
 
 
 def local_workers(jobs: list[Job], device: str) -> int:

@@ -4,8 +4,8 @@ import math
 
 from matplotlib.figure import Figure
 
+from inkdigit.analysis.reporting.html_page import Section
 from inkdigit.analysis.reporting.probes import PROBED_IMAGES, SPAN, LayerProbe, probe, slope, starts_blocked
-from inkdigit.analysis.reporting.sections import Section
 from inkdigit.datasets.dataset import Dataset
 from inkdigit.plotting.style import add_legend, line_style, log_ticks, new_plot, percent_ticks
 from inkdigit.recipes.layers import Activation, ActivationName, Residual

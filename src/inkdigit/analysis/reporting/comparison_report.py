@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 
-from inkdigit.analysis.comparing.outcome import Comparison
-from inkdigit.analysis.reporting import activations, facts, grid_figures, learning_curves
-from inkdigit.analysis.reporting.html_page import Page
+from inkdigit.analysis.comparing.comparison import Comparison
+from inkdigit.analysis.reporting import activations, grid_figures, learning_curves, settings_tables
+from inkdigit.analysis.reporting.html_page import Page, Section
 from inkdigit.analysis.reporting.report import closer_look, texts_of
-from inkdigit.analysis.reporting.sections import Section
 from inkdigit.datasets.dataset import Dataset
 from inkdigit.plotting.style import house_style
 from inkdigit.training.run_classifier import RunClassifier
@@ -22,7 +21,7 @@ def write_comparison_report(
     with house_style([*firsts, *texts_of(run)]) as fonts:
         sections = [
             Section("standings", "Standings", comparison.method, table=comparison.numbers(), shown=comparison.table()),
-            facts.variants(firsts),
+            settings_tables.variants(firsts),
             grid_figures.effects(comparison.grid) if comparison.grid else None,
             learning_curves.of_variants(standings, dataset),
             learning_curves.errors(standings),

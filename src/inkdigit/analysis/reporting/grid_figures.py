@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from inkdigit.analysis.comparing.effects import Grid
-from inkdigit.analysis.reporting.sections import Section
+from inkdigit.analysis.reporting.html_page import Section
 from inkdigit.plotting.labels import fitted_apart, width_of
 from inkdigit.plotting.style import COLOURS, WIDTH, add_legend, line_style, new_plot, percent_ticks
 

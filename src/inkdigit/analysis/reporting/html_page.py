@@ -3,20 +3,21 @@
 import html
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import jinja2
+from matplotlib.figure import Figure
 
-from inkdigit.analysis.reporting.sections import Section
 from inkdigit.errors import explaining_os_errors
 from inkdigit.files import retry_while_held, write_whole
+from inkdigit.formatting import csv_text, html_table
 from inkdigit.machine import quoted
 from inkdigit.notebooks import figure_tags
 from inkdigit.plotting.style import WIDTH, saved
-from inkdigit.rows import csv_text, html_table
 from inkdigit.training.runs import RunRecord
 
+Rows = Sequence[Sequence[object]]
 PAGE, FIGURES, TABLES = "report.html", "figures", "tables"
 # All that any release writes. Those that a rerun does not write again are deleted, and a user's own files stay.
 OWN_FILES = re.compile(
@@ -24,6 +25,21 @@ OWN_FILES = re.compile(
     r"|functions|derivatives|layers|gradients|saturation|dead-units|means|settings|network|confusion|mistakes"
     r"|calibration|filters|feature-maps)\.(png|svg|csv)"
 )
+
+
+@dataclass(frozen=True)
+class Section:
+    """`table` holds plain values for `name`.csv, and `shown` is a table on the page. Both have their headings first.
+
+    Each figure is saved under its key. A new file's name must also be added to `OWN_FILES`.
+    """
+
+    name: str
+    title: str
+    caption: str
+    figures: dict[str, Figure] = field(default_factory=dict)
+    table: Rows | None = None
+    shown: Rows | None = None
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from inkdigit.analysis.comparing.standings import Standing
-from inkdigit.analysis.reporting.sections import Rows, Section
+from inkdigit.analysis.reporting.html_page import Rows, Section
 from inkdigit.datasets.dataset import Dataset
+from inkdigit.formatting import listed
 from inkdigit.plotting.labels import LINE_HEIGHT, fitted_apart
 from inkdigit.plotting.style import WIDTH, add_legend, line_style, log_ticks, new_plot, percent_ticks
-from inkdigit.rows import listed
 from inkdigit.training.curves import SETS, curve_rows, ends_on_other_images, finish_axes, run_curves
 from inkdigit.training.runs import HISTORY_COLUMNS, Run
 

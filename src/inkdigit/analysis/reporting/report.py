@@ -7,14 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from inkdigit.analysis.evaluation import wilson_interval
-from inkdigit.analysis.reporting import anatomy, facts, learning_curves, mistakes
-from inkdigit.analysis.reporting.html_page import Page
-from inkdigit.analysis.reporting.insides import look_inside
-from inkdigit.analysis.reporting.sections import Section
+from inkdigit.analysis.reporting import learning_curves, mistakes, network_figures, settings_tables
+from inkdigit.analysis.reporting.html_page import Page, Section
+from inkdigit.analysis.reporting.network_figures import look_inside
 from inkdigit.datasets import mnist
 from inkdigit.datasets.dataset import Dataset
-from inkdigit.datasets.loading import load_data
-from inkdigit.datasets.names import Data, reloadable
+from inkdigit.datasets.loading import Data, load_data, reloadable
 from inkdigit.errors import InkdigitError
 from inkdigit.machine import quoted
 from inkdigit.notebooks import in_notebook, note_in_notebook, show
@@ -60,13 +58,13 @@ def closer_look(classifier: RunClassifier, dataset: Dataset) -> list[Section]:
     probabilities = np.nan_to_num(np.exp(classifier.log_probabilities(test.images)))
     insides = look_inside(classifier, test.images[0])
     sections = (
-        anatomy.diagram(run),
-        facts.settings(run, dataset),
-        anatomy.feature_maps(insides, test.images[0], classes[test.labels[0]], probabilities[0], classes),
+        network_figures.diagram(run),
+        settings_tables.settings(run, dataset),
+        network_figures.feature_maps(insides, test.images[0], classes[test.labels[0]], probabilities[0], classes),
         mistakes.confusion_matrix(probabilities, test, classes),
         mistakes.confident_mistakes(probabilities, test, classes),
         mistakes.calibration(probabilities, test),
-        anatomy.first_filters(insides),
+        network_figures.first_filters(insides),
     )
     return [*filter(None, sections)]
 
@@ -78,6 +76,6 @@ def _finding(run: Run, dataset: Dataset) -> str:
     low, high = wilson_interval(round(record.test_accuracy * count), count)
     return (
         f"It gets {record.test_accuracy:.2%} of {count:,} test images right (95% interval {low:.2%} to {high:.2%}), "
-        f"after {record.train_seconds:.1f} s of training on {facts.images_used(run, dataset):,} images. "
+        f"after {record.train_seconds:.1f} s of training on {settings_tables.images_used(run, dataset):,} images. "
         "This is one seed; another would differ."
     )

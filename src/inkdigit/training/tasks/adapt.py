@@ -11,7 +11,7 @@ import torch
 from torch import nn
 
 from inkdigit.classifying.classifier import Origin
-from inkdigit.datasets.names import data_name
+from inkdigit.datasets.loading import data_name
 from inkdigit.datasets.numbers import load_numbers
 from inkdigit.datasets.specimens import Specimen
 from inkdigit.errors import InkdigitError

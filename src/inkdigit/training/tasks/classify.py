@@ -11,11 +11,11 @@ from torch import Tensor, nn
 from inkdigit.classifying.classifier import Origin
 from inkdigit.datasets.dataset import Dataset, Split
 from inkdigit.errors import InkdigitError
+from inkdigit.recipes.plan import plan_for_task
 from inkdigit.recipes.recipe import Recipe
-from inkdigit.recipes.shapes import plan_for_task
 from inkdigit.training.augmentation import distort, draw_distortions
 from inkdigit.training.replicas import Replicas
-from inkdigit.training.tasks.ordering import ImageOrder
+from inkdigit.training.tasks.sampler import ImageOrder
 from inkdigit.training.tasks.task import Score
 
 SCORING_BATCH = 125  # small enough for a layer's output to stay in the processor's cache

@@ -16,8 +16,8 @@ from inkdigit.classifying.classifier import Origin
 from inkdigit.files import write_whole
 from inkdigit.reading.contract import ALPHABET
 from inkdigit.reading.models import MODEL_FORMAT, model_file
+from inkdigit.recipes.plan import plan_for_task
 from inkdigit.recipes.recipe import Recipe
-from inkdigit.recipes.shapes import plan_for_task
 from inkdigit.synthesis.stock import Stock
 from inkdigit.training.devices import has_quick_bfloat16
 from inkdigit.training.graph import Graph, Output

@@ -11,12 +11,12 @@ from torch import nn
 
 from inkdigit.analysis.run_settings import differing_keys
 from inkdigit.errors import InkdigitError
+from inkdigit.formatting import listed
 from inkdigit.recipes.library import DEFAULT_RECIPE, recipe_names
 from inkdigit.recipes.study import MAX_SEEDS, MAX_VARIANTS, Study, Variant, open_study, study_names
-from inkdigit.rows import listed
 from inkdigit.training.own.source import Network, NetworkSource
 from inkdigit.training.runs import Run
-from inkdigit.training.starting import start_name
+from inkdigit.training.warm_start import start_name
 
 USUAL_SEEDS = 3
 MOST_NAMED = 4  # in a title

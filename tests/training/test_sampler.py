@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from inkdigit.training.devices import CPU
-from inkdigit.training.tasks.ordering import ImageOrder
+from inkdigit.training.tasks.sampler import ImageOrder
 
 
 @pytest.mark.parametrize("revisit", [1, 0.25])

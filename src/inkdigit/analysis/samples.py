@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from inkdigit.classifying.classifier import Classifier, Framing, Origin
 from inkdigit.datasets import mnist
 from inkdigit.datasets.dataset import Dataset
-from inkdigit.datasets.names import ARRAYS, Data, data_name, is_mnist, reloadable
+from inkdigit.datasets.loading import ARRAYS, Data, data_name, is_mnist, reloadable
 from inkdigit.errors import InkdigitError
 
 if TYPE_CHECKING:

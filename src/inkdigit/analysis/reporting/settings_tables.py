@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from inkdigit.analysis.reporting.sections import Section
+from inkdigit.analysis.reporting.html_page import Section
 from inkdigit.analysis.run_settings import differing_keys, settings_of
 from inkdigit.datasets.dataset import Dataset
 from inkdigit.training.runs import Run

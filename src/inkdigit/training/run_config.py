@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from inkdigit.datasets.names import Data, reloadable
+from inkdigit.datasets.loading import Data, reloadable
 from inkdigit.errors import InkdigitError
 from inkdigit.recipes.library import ADAPTING, DEFAULT_RECIPE, RecipeSource, load_recipe
 from inkdigit.recipes.plan import check_has_layers
@@ -13,7 +13,7 @@ from inkdigit.recipes.settings import apply_settings, for_own_network
 from inkdigit.training import folders
 from inkdigit.training.own.source import NetworkSource
 from inkdigit.training.runs import RECORD, Run
-from inkdigit.training.starting import BUILTIN, refuse_outdated
+from inkdigit.training.warm_start import BUILTIN, refuse_outdated
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,12 @@ import numpy as np
 import torch
 
 from inkdigit.errors import InkdigitError
+from inkdigit.recipes.plan import FORMAT_1_CLASSES
 from inkdigit.recipes.recipe import Recipe
-from inkdigit.recipes.shapes import FORMAT_1_CLASSES
-from inkdigit.training.channel_order import to_channels_last
 from inkdigit.training.network import load_into, network_with
 from inkdigit.training.runs import RECORD, Run
 from inkdigit.training.tasks.task import Task
-from inkdigit.training.weights import Weights
+from inkdigit.training.weights import Weights, to_channels_last
 
 BUILTIN = "builtin"
 

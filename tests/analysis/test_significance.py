@@ -3,8 +3,7 @@ import pytest
 from scipy import stats
 
 from inkdigit.analysis.comparing.effects import Grid
-from inkdigit.analysis.comparing.significance import LEVEL, p_values
-from inkdigit.analysis.comparing.verdicts import judge
+from inkdigit.analysis.comparing.significance import LEVEL, judge, p_values
 
 
 def share_called_different(gaps, trials):
