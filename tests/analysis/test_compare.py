@@ -193,7 +193,7 @@ def test_a_cluster_finishes_though_a_worker_is_killed(study):
             few = inkdigit.load_mnist().test[:1000]
             result = inkdigit.compare(
                 "softmax", vary={"rate": [0.1, 1]}, settings={"steps": 600}, data=(few.images, few.labels), out="out",
-                cluster=cluster.scheduler_address, on_progress=lambda pace: pace.done == 1 and workers[0].kill(),
+                cluster=cluster.scheduler_address, on_progress=lambda now: now.done == 1 and workers[0].kill(),
             )  # fmt: skip
             assert workers[0].poll() is not None
         finally:

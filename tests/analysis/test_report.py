@@ -15,7 +15,7 @@ from inkdigit.analysis.reporting import activations, learning_curves, mistakes
 from inkdigit.analysis.reporting.mistakes import confusion_figure
 from inkdigit.analysis.reporting.probes import probe
 from inkdigit.datasets.dataset import Dataset
-from inkdigit.plotting.style import house_style, new_sheet
+from inkdigit.plotting.style import house_style, new_canvas
 
 STORED = Path(__file__).parents[1] / "stored"
 RARE = "\U000f8a1a"  # for private use, so it stands for a script that no font here has
@@ -44,7 +44,7 @@ def test_an_older_runs_curve_leaves_out_the_point_that_scored_other_images():
 
 def test_a_last_layer_that_starts_at_zero_hides_no_gradient(fast_run):
     runs = {"gelu": fast_run, "relu": inkdigit.Run.open(STORED / "run-1")}
-    shapes, inside = activations.explained(runs, dict.fromkeys(runs, inkdigit.load_mnist()))
+    shapes, inside = activations.sections(runs, dict.fromkeys(runs, inkdigit.load_mnist()))
     assert min(gradient for _, _, gradient, *_ in inside.table[1:]) > 0
     assert "after the first step" in inside.caption
     assert "sigmoid" not in shapes.caption
@@ -90,7 +90,7 @@ def solid_font(path):
 def test_a_missing_font_is_named_and_is_used_as_soon_as_it_is_installed(monkeypatch):
     def drawn():
         with house_style([RARE]) as fonts:
-            figure, axes = new_sheet(72, 72)
+            figure, axes = new_canvas(72, 72)
             axes.text(36, 36, RARE, size=110, ha="center", va="center")
             (canvas := FigureCanvasAgg(figure)).draw()
         few, notes = inkdigit.load_mnist().test[:0], []

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from inkdigit.analysis.comparing.effects import Grid
-from inkdigit.analysis.comparing.significance import LEVEL, judge, p_values
+from inkdigit.analysis.comparing.significance import ALPHA, judge, p_values
 
 
 def share_called_different(gaps, trials):
@@ -13,7 +13,7 @@ def share_called_different(gaps, trials):
         sorted(0.99 - np.array(gaps)[:, None] + 0.001 * rng.standard_normal((len(gaps), 3)), key=lambda x: -x.mean())
         for _ in range(trials)
     )
-    return np.mean([min(p_values(groups, 2e-4)[1:]) < LEVEL for groups in samples])
+    return np.mean([min(p_values(groups, 2e-4)[1:]) < ALPHA for groups in samples])
 
 
 def test_identical_variants_are_seldom_called_different():
@@ -26,7 +26,7 @@ def test_a_gap_of_six_deviations_nearly_always_is():
 
 def test_equal_values_and_single_seeds_prove_nothing():
     _, same, nearly, far, single = p_values([[0.9] * 3, [0.9] * 3, [0.8998] * 3, [0.1] * 3, [0.1]], 2e-4)
-    assert min(same, nearly) > LEVEL > far
+    assert min(same, nearly) > ALPHA > far
     assert single is None
 
 
@@ -50,7 +50,7 @@ def test_a_verdict_says_what_the_seeds_show(other, outcomes, words):
 def test_the_seeds_that_it_asks_for_settle_such_a_gap_four_times_in_five():
     seeds = judge([[0.92, 0.919, 0.918], [0.919, 0.918, 0.917]], 5000)[1].seeds_needed
     one, other = np.random.default_rng(0).normal(0, 0.001, (2, 2000, seeds))
-    assert np.mean(stats.ttest_ind(one + 0.001, other, axis=1, equal_var=False).pvalue < LEVEL) == pytest.approx(
+    assert np.mean(stats.ttest_ind(one + 0.001, other, axis=1, equal_var=False).pvalue < ALPHA) == pytest.approx(
         0.8, abs=0.04
     )
 

@@ -15,7 +15,7 @@ from inkdigit import InkdigitError, Run
 from inkdigit.analysis.comparing import workers
 from inkdigit.training import loop, run_classifier
 from inkdigit.training.devices import choose_device
-from inkdigit.training.run_config import Intent
+from inkdigit.training.run_config import RunConfig
 from inkdigit.training.tasks.classify import ClassifyTask
 from inkdigit.training.weights import Weights
 
@@ -137,9 +137,9 @@ def test_other_failures_are_not_taken_for_a_full_gpu(fail_once):
 
 def test_a_comparison_and_scoring_give_advice_of_their_own(fail_once, fast_run, monkeypatch):
     fail_once(FULL)
-    intent = Intent("fast", fast_run.recipe, None, 0, "cpu", None)
+    config = RunConfig("fast", fast_run.recipe, None, 0, "cpu", None)
     with pytest.raises(InkdigitError, match="Run it again with --device cpu"):
-        workers._train_locally(intent, Path("place"), torch.get_num_threads())
+        workers._train_locally(config, Path("place"), torch.get_num_threads())
 
     def fill(*_, **__):
         raise FULL

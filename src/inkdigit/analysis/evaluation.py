@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inkdigit.analysis.classifiers import RunSources, open_classifier
-from inkdigit.analysis.samples import choose_subjects
+from inkdigit.analysis.samples import choose_samples
 from inkdigit.datasets.loading import Data
 from inkdigit.errors import InkdigitError
 from inkdigit.formatting import html_table, percent
@@ -52,11 +52,11 @@ class Evaluation:
 
     def _repr_html_(self) -> str:
         from inkdigit.analysis.reporting.mistakes import confusion_figure  # Matplotlib, which scoring does without
-        from inkdigit.plotting.style import house_style, saved
+        from inkdigit.plotting.style import figure_bytes, house_style
 
         names = [score.name for score in self.per_class]
         with house_style(names) as fonts:
-            figure = figure_tags([("confusion", saved(confusion_figure(np.array(self.confusion), names)))])
+            figure = figure_tags([("confusion", figure_bytes(confusion_figure(np.array(self.confusion), names)))])
         return html_table(self.table(), caption=self.summary) + figure + html.escape(fonts.advice or "")
 
 
@@ -64,7 +64,7 @@ def evaluate(run: RunSources, *, data: Data | None = None, device: str = "auto")
     """Score a finished run, or a list of them as an ensemble, on its own test images or on `data`."""
     notes: list[str] = []
     classifier = open_classifier(run, device, notes.append)
-    test = choose_subjects(classifier, data)
+    test = choose_samples(classifier, data)
     if test.labels is None:
         raise InkdigitError(f"{test.source} has no labels to score against. `inkdigit predict --data` classifies it.")
     count = len(test.labels)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inkdigit.analysis.classifiers import RunSources, open_classifier
-from inkdigit.analysis.samples import choose_subjects
+from inkdigit.analysis.samples import choose_samples
 from inkdigit.classifying.classifier import Classifier
 from inkdigit.datasets.loading import Data
 from inkdigit.errors import InkdigitError
@@ -84,10 +84,10 @@ def predict(
     if pictures:
         found = [picture for source in pictures for picture in _pictures_in(source)]
         return Predictions(_predict_picture(classifier, picture, index) for index, picture in enumerate(found))
-    subjects = choose_subjects(classifier, data, every_row=True)
-    images = subjects.images[: first or (FIRST if data is None else None)]
-    labels = [None] * len(images) if subjects.labels is None else np.array(classifier.classes)[subjects.labels].tolist()
-    return Predictions(_predictions(classifier, images, subjects.names or [*map(str, range(len(images)))], labels))
+    samples = choose_samples(classifier, data, every_row=True)
+    images = samples.images[: first or (FIRST if data is None else None)]
+    labels = [None] * len(images) if samples.labels is None else np.array(classifier.classes)[samples.labels].tolist()
+    return Predictions(_predictions(classifier, images, samples.names or [*map(str, range(len(images)))], labels))
 
 
 def _pictures_in(source: Source) -> Sequence[Source]:

@@ -19,7 +19,7 @@ NUMBERED = ("fashion-mnist", "kmnist")  # their classes have names, and in most 
 
 
 @dataclass(frozen=True)
-class Subjects:
+class Samples:
     """`names` are files or IDs, and None for images that have only a row."""
 
     source: str
@@ -29,7 +29,7 @@ class Subjects:
     note: str | None = None
 
 
-def choose_subjects(classifier: Classifier, data: Data | None, every_row: bool = False) -> Subjects:
+def choose_samples(classifier: Classifier, data: Data | None, every_row: bool = False) -> Samples:
     """The test part of `data`, or all of it if it has none; by default, the test images of the classifier's own data.
 
     Data that it was trained on gives only the images held out then, unless `every_row` is asked for.
@@ -37,7 +37,7 @@ def choose_subjects(classifier: Classifier, data: Data | None, every_row: bool =
     chosen = _remembered(classifier.origins) if data is None else data
     if is_mnist(chosen) and classifier.framing == Framing(mnist.IMAGE_SIZE) and classifier.classes == mnist.CLASSES:
         test = mnist.load_mnist_test()
-        return Subjects(mnist.NAME, test.images, test.labels)
+        return Samples(mnist.NAME, test.images, test.labels)
     if isinstance(chosen, Dataset):
         chosen = (chosen.test.images, np.array(chosen.classes)[chosen.test.labels])
 
@@ -48,25 +48,25 @@ def choose_subjects(classifier: Classifier, data: Data | None, every_row: bool =
     digest, known = digest_of(parts), {origin.digest for origin in classifier.origins if origin.digest}
     if digest in known and (data is None or not every_row):
         test = assemble(parts, source, digest, classifier.framing.size).test
-        return Subjects(source, test.images, test.labels)
+        return Samples(source, test.images, test.labels)
     if data is None and known:
         raise InkdigitError(f"{source} has changed since training. To use it as it is now, name it with --data.")
-    subjects = _framed(classifier, source, parts.get("test") or parts.get("validation") or parts["train"])
+    samples = _framed(classifier, source, parts.get("test") or parts.get("validation") or parts["train"])
     has_changed = digest not in known and source != ARRAYS and source in {origin.name for origin in classifier.origins}
     if has_changed and "test" not in parts:
         return replace(
-            subjects, note=f"{source} has changed since training, so images that were trained on are scored too."
+            samples, note=f"{source} has changed since training, so images that were trained on are scored too."
         )
-    return subjects
+    return samples
 
 
-def _framed(classifier: Classifier, source: str, part: "Labelled") -> Subjects:
+def _framed(classifier: Classifier, source: str, part: "Labelled") -> Samples:
     from inkdigit.datasets.assembling import class_indices, framed_images
 
     if all(origin.name in NUMBERED for origin in classifier.origins):
         part = part.named(classifier.classes)
     labels = None if part.labels is None else class_indices(part, classifier.classes)
-    return Subjects(source, framed_images(part, classifier.classes, classifier.framing), labels, part.names, part.note)
+    return Samples(source, framed_images(part, classifier.classes, classifier.framing), labels, part.names, part.note)
 
 
 def _remembered(origins: set[Origin]) -> str:

@@ -25,7 +25,7 @@ from inkdigit.cli.shared import (
 from inkdigit.machine import quoted
 
 if TYPE_CHECKING:
-    from inkdigit.analysis.comparing.workers import Pace
+    from inkdigit.analysis.comparing.workers import ComparisonProgress
 
 
 def compare(
@@ -74,7 +74,7 @@ def _print_part(table: list[tuple[str, ...]], method: str) -> None:
 
 
 @contextmanager
-def _progress_bar() -> Iterator[Callable[["Pace"], None]]:
+def _progress_bar() -> Iterator[Callable[["ComparisonProgress"], None]]:
     from rich.progress import Task, TextColumn
     from rich.text import Text
 
@@ -82,11 +82,11 @@ def _progress_bar() -> Iterator[Callable[["Pace"], None]]:
         def render(self, task: Task) -> Text:
             return Text("" if task.finished else _time_left(task.fields["end"] - time.monotonic()))
 
-    def show(pace: "Pace") -> None:
+    def show(progress: "ComparisonProgress") -> None:
         if sys.stderr.isatty():
-            bar.show(pace.done, pace.runs, end=time.monotonic() + pace.seconds_left)
-        elif pace.done < pace.runs:
-            print(f"{pace.done} of {pace.runs} runs; {_time_left(pace.seconds_left)}", file=sys.stderr)
+            bar.show(progress.done, progress.runs, end=time.monotonic() + progress.seconds_left)
+        elif progress.done < progress.runs:
+            print(f"{progress.done} of {progress.runs} runs; {_time_left(progress.seconds_left)}", file=sys.stderr)
 
     with progress_bar(TextColumn("runs"), TimeLeft("")) as bar:
         yield show

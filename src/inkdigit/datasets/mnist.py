@@ -4,7 +4,6 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from inkdigit.datasets.dataset import Dataset, Split
 from inkdigit.datasets.formats.idx import read_idx
@@ -30,8 +29,5 @@ def load_mnist_test() -> Split:
 
 
 def _split(stem: str) -> Split:
-    return Split(_array(f"{stem}-images-idx3-ubyte.gz"), _array(f"{stem}-labels-idx1-ubyte.gz").astype(np.int64))
-
-
-def _array(name: str) -> NDArray[np.uint8]:
-    return read_idx(FOLDER / name)
+    images, labels = (read_idx(FOLDER / f"{stem}-{kind}-ubyte.gz") for kind in ("images-idx3", "labels-idx1"))
+    return Split(images, labels.astype(np.int64))

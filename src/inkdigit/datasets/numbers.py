@@ -10,7 +10,7 @@ from pathlib import Path
 
 from inkdigit.datasets.formats.picture_list import Entry, locate, read_entries
 from inkdigit.datasets.mangling import is_shortened, mangling, may_have_lost_a_zero
-from inkdigit.datasets.specimens import Specimen
+from inkdigit.datasets.number_crops import NumberCrop
 from inkdigit.errors import InkdigitError
 from inkdigit.forms.description import load_form
 from inkdigit.forms.form_reader import FormReader
@@ -35,7 +35,7 @@ UNLIKE = "as values that their picture no longer shows"
 LeftOut = defaultdict[str, list[int]]  # for each reason, the rows
 
 
-def load_numbers(source: Path, reader: Reader) -> tuple[list[Specimen], list[str]]:
+def load_numbers(source: Path, reader: Reader) -> tuple[list[NumberCrop], list[str]]:
     """The numbers, and notes on the rows that were left out."""
     table = source / "labels.csv" if source.is_dir() else source
     rows, left_out = list(read_rows(table)), LeftOut(list)
@@ -60,7 +60,7 @@ def _are_results_headings(texts: list[str]) -> bool:
     return "as read" in texts or len({text.lower() for text in texts} & {*NUMBER_COLUMNS, *FORM_COLUMNS}) > 2
 
 
-def _listed(table: Path, reader: Reader, left_out: LeftOut) -> Iterator[Specimen]:
+def _listed(table: Path, reader: Reader, left_out: LeftOut) -> Iterator[NumberCrop]:
     firsts: dict[Path, Entry] = {}
     for entry in read_entries(table):
         if (first := firsts.setdefault(entry.path.resolve(), entry)).text != entry.text:
@@ -77,7 +77,7 @@ def _listed(table: Path, reader: Reader, left_out: LeftOut) -> Iterator[Specimen
         if len(reading.numbers) > 1 and len(digits_of(reading.text)) >= 2 * len(digits_of(entry.text)):
             left_out["as pictures of several numbers"].append(entry.row)
         else:
-            yield Specimen.cut(page.pixels, _main_row(page), reader.pipeline).labelled(entry.text)
+            yield NumberCrop.cut(page.pixels, _main_row(page), reader.pipeline).labelled(entry.text)
 
 
 def _main_row(page: Page) -> Region:
@@ -127,7 +127,7 @@ class _Reviewed:
             texts = self._texts(row)
             self._rows_of_page[texts["file"], texts["page"]].append(row)
 
-    def numbers(self, row: Row) -> Iterator[Specimen]:
+    def numbers(self, row: Row) -> Iterator[NumberCrop]:
         place, texts = self._place(row), self._texts(row)
         if not (cells := self._cells(row)):
             return  # an empty or failed page
@@ -141,7 +141,7 @@ class _Reviewed:
             content = row.cells[self._headings.index(cell.name)]
             is_typed_text = self._table.suffix.lower() == ".xlsx" and isinstance(content, str)
             if mark not in CHECKED and cell.text.replace(",", ".") == cell.original.replace(",", "."):
-                outcome: Specimen | str = "as neither corrected nor checked"
+                outcome: NumberCrop | str = "as neither corrected nor checked"
             else:
                 _refuse_mangled(f"{place}, {cell.name}", content, cell.text, cell.original, is_typed_text)
                 is_doubtful = not is_typed_text and may_have_lost_a_zero(cell.text, cell.original)
@@ -151,7 +151,7 @@ class _Reviewed:
             else:
                 yield outcome
 
-    def _number(self, row: Row, cell: _Cell) -> Specimen | str:
+    def _number(self, row: Row, cell: _Cell) -> NumberCrop | str:
         """Or why it is left out."""
         texts = self._texts(row)
         name, page, checksums = texts["file"], texts["page"], texts[CHECKSUM].split()
@@ -162,7 +162,7 @@ class _Reviewed:
         is_proven = bool(checksums) and (not cell.form or checksums[1:] == [layout_checksum(cell.form.form.fields)])
         if not (path := next((x for x in paths if is_proven or self._reads_alike(x, name, page)), None)):
             return UNLIKE
-        if (number := self._specimen(path, int(page), cell)) is None:
+        if (number := self._crop(path, int(page), cell)) is None:
             return "as values whose place is not certain, on a page of several sheets or in a document of several pages"
         if cell.form and not number.before and not number.read(self._reader.pipeline).reason:
             return "as values in a blank field"
@@ -194,24 +194,26 @@ class _Reviewed:
         cells = [cell for row in self._rows_of_page[name, page] for cell in self._cells(row)]
         cells = [cell for cell in cells if cell.original or cell.text]
         try:
-            numbers = [self._specimen(path, int(page), cell) for cell in cells]
+            numbers = [self._crop(path, int(page), cell) for cell in cells]
         except InkdigitError:  # it has no such page, or is not this form
             return False
         seen = [number.before if number else "" for number in numbers]
         return 2 * sum(map(_Cell.matches, cells, seen)) > len(cells)
 
-    def _specimen(self, path: Path, page: int, cell: _Cell) -> Specimen | None:
+    def _crop(self, path: Path, page: int, cell: _Cell) -> NumberCrop | None:
         picture, pipeline = self._page(path, page), self._reader.pipeline
         if cell.form:
             copies, field = self._copies(cell.form, path, page), cell.form.form.fields[cell.index]
             if len(copies) != 1 or field not in (layout := copies[0].layout).fields:
                 return None
-            return Specimen.cut(picture.pixels, copies[0].region(layout.boxes[layout.fields.index(field)]), pipeline)
+            return NumberCrop.cut(picture.pixels, copies[0].region(layout.boxes[layout.fields.index(field)]), pipeline)
         assert cell.box
         upright = self._upright(path, page)
         box = bounds(apply(inverse(upright.back), corners_of(cell.box) * picture.pixels.shape[1] / picture.width))
         is_light = 2 * sum(x.region.is_light for x in upright.detections) > len(upright.detections)
-        return Specimen.cut(upright.pixels, Region.along(box, is_light=is_light), pipeline) if box[3] > box[1] else None
+        return (
+            NumberCrop.cut(upright.pixels, Region.along(box, is_light=is_light), pipeline) if box[3] > box[1] else None
+        )
 
     def _files(self, name: str) -> list[Path]:
         """All that the name could stand for."""

@@ -20,7 +20,7 @@ def width_of(text: str) -> float:
     return max(sum(_advance(character, families) for character in line) for line in text.split("\n"))
 
 
-def fitted(text: str, room: float, lines: int = 1) -> str:
+def fit_label(text: str, room: float, lines: int = 1) -> str:
     """Wrapped, and if that is not enough, without its middle: names often differ only at an end."""
     text = " ".join(text.split())
     for kept in range(min(len(text), MOST_CHARACTERS), 0, -1):
@@ -30,15 +30,15 @@ def fitted(text: str, room: float, lines: int = 1) -> str:
     return text[:1]
 
 
-def fitted_apart(names: Sequence[str], room: float, lines: int = 1) -> list[str]:
+def fit_labels(names: Sequence[str], room: float, lines: int = 1) -> list[str]:
     """Names that would look alike begin instead at the word in which they differ."""
-    labels = [fitted(name, room, lines) for name in names]
+    labels = [fit_label(name, room, lines) for name in names]
     for label in [label for label, count in Counter(labels).items() if count > 1]:
         places = [place for place, own in enumerate(labels) if own == label]
         shared = os.path.commonprefix([names[place] for place in places])  # noqa: RUF071 (they are no paths)
         shared = re.sub(r"[A-Za-z0-9]{1,8}$", "", shared)
         for place in places:
-            labels[place] = fitted(f"…{names[place].removeprefix(shared)}", room, lines)
+            labels[place] = fit_label(f"…{names[place].removeprefix(shared)}", room, lines)
     return labels
 
 

@@ -16,7 +16,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from inkdigit.plotting.fallback_fonts import Fonts, fonts_for
-from inkdigit.plotting.labels import FONT_SIZE, LINE_HEIGHT, fitted_apart, width_of
+from inkdigit.plotting.labels import FONT_SIZE, LINE_HEIGHT, fit_labels, width_of
 
 WIDTH, HEIGHT = 266.0, 195.0  # points
 DPI = 240
@@ -59,7 +59,7 @@ def new_plot(height: float = HEIGHT, width: float = WIDTH, **labels: Any) -> tup
     return figure, axes
 
 
-def new_sheet(height: float, width: float = WIDTH) -> tuple[Figure, Axes]:
+def new_canvas(height: float, width: float = WIDTH) -> tuple[Figure, Axes]:
     """For pictures and text that are placed by hand, in points from the top left corner."""
     figure = Figure((width / 72, height / 72))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(height, 0), autoscale_on=False)
@@ -73,7 +73,7 @@ def line_style(index: int) -> dict[str, Any]:
 
 def add_legend(figure: Figure, names: Sequence[str], styles: Iterable[int] | None = None) -> None:
     """Below the figure, which grows to hold it. `styles` are for `line_style`, and count from 0 by default."""
-    labels = fitted_apart(names, WIDTH - LEGEND_KEY, 2)
+    labels = fit_labels(names, WIDTH - LEGEND_KEY, 2)
     columns = min(max(int(WIDTH // (max(map(width_of, labels)) + LEGEND_KEY)), 1), len(labels))
     lines = math.ceil(len(labels) / columns) + sum(label.count("\n") for label in labels)
     figure.set_figheight(figure.get_figheight() + lines * (LINE_HEIGHT + 3) / 72)
@@ -96,7 +96,7 @@ def log_ticks(axis: Axis, text: Callable[[float], str] = "{:g}".format) -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
-def saved(figure: Figure, kind: str = "png") -> bytes:
+def figure_bytes(figure: Figure, kind: str = "png") -> bytes:
     content = io.BytesIO()
     metadata = dict.fromkeys(("Date", "Creator", "Format", "Type")) if kind == "svg" else None
     figure.savefig(content, format=kind, dpi=DPI, metadata=metadata)

@@ -1,4 +1,4 @@
-"""The layers that a recipe may declare. Each knows its output shape and how many parameters it has."""
+"""The layers that a recipe may declare. Each knows the shapes of its output and its parameters."""
 
 import math
 from typing import Annotated, Literal
@@ -25,9 +25,9 @@ class BaseLayer(Table):
         """Raises ValueError if the layer cannot take `shape`. `outputs` is how many values the task needs."""
         return shape
 
-    def weight_count(self, shape: Shape, output: Shape) -> int:
-        """Parameters, not counting a bias."""
-        return 0
+    def tensors(self, shape: Shape, output: Shape) -> dict[str, Shape]:
+        """The shapes of its parameters, without the bias of a conv or dense layer."""
+        return {}
 
 
 def pair(window: int | list[int]) -> tuple[int, int]:
@@ -87,8 +87,8 @@ class Conv(Sliding):
     def output_shape(self, shape: Shape, outputs: int) -> Shape:
         return self.channels or outputs, *super().output_shape(shape, outputs)[1:]
 
-    def weight_count(self, shape: Shape, output: Shape) -> int:
-        return shape[0] * output[0] * math.prod(pair(self.kernel))
+    def tensors(self, shape: Shape, output: Shape) -> dict[str, Shape]:
+        return {"weight": (output[0], shape[0], *pair(self.kernel))}
 
 
 class Pool(Sliding):
@@ -112,8 +112,9 @@ class Residual(BaseLayer):
     def output_shape(self, shape: Shape, outputs: int) -> Shape:
         return self.inner(shape).output_shape(shape, outputs)
 
-    def weight_count(self, shape: Shape, output: Shape) -> int:
-        return self.inner(shape).weight_count(shape, output) + 2 * shape[0]
+    def tensors(self, shape: Shape, output: Shape) -> dict[str, Shape]:
+        filters = self.inner(shape).tensors(shape, output)["weight"]
+        return {"conv.weight": filters, "norm.weight": shape[:1], "norm.bias": shape[:1]}
 
 
 class Dense(BaseLayer):
@@ -124,15 +125,15 @@ class Dense(BaseLayer):
     def output_shape(self, shape: Shape, outputs: int) -> Shape:
         return (self.units or outputs,)
 
-    def weight_count(self, shape: Shape, output: Shape) -> int:
-        return math.prod(shape) * output[0]
+    def tensors(self, shape: Shape, output: Shape) -> dict[str, Shape]:
+        return {"weight": (output[0], math.prod(shape))}
 
 
 class BatchNorm(BaseLayer):
     type: Literal["batch-norm"]
 
-    def weight_count(self, shape: Shape, output: Shape) -> int:
-        return 2 * shape[0]
+    def tensors(self, shape: Shape, output: Shape) -> dict[str, Shape]:
+        return {"weight": shape[:1], "bias": shape[:1]}
 
 
 class Activation(BaseLayer):

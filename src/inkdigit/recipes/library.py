@@ -13,12 +13,8 @@ from inkdigit.recipes.settings import apply_settings
 from inkdigit.recipes.validation import check_recipe
 
 DEFAULT_RECIPE = "standard"
-ADAPTING: dict[str, object] = {
-    "batch": 64,
-    "replay": 0.5,
-    "steps": 400,
-    "rate": 0.004,
-}  # for the reader recipe on a user's own numbers
+# For the reader recipe on a user's own numbers.
+ADAPTING: dict[str, object] = {"batch": 64, "replay": 0.5, "steps": 400, "rate": 0.004}
 MAX_RECIPE_BYTES = 100_000
 FOLDER = Path(__file__).parent
 

@@ -41,8 +41,14 @@ class PlannedLayer:
     has_bias: bool
 
     @property
+    def tensors(self) -> dict[str, Shape]:
+        """The shapes of its parameters, by their stored names."""
+        shapes = self.layer.tensors(self.input, self.output) | ({"bias": self.output[:1]} if self.has_bias else {})
+        return {f"{self.name}.{key}": shape for key, shape in shapes.items()}
+
+    @property
     def parameters(self) -> int:
-        return self.layer.weight_count(self.input, self.output) + self.has_bias * self.output[0]
+        return sum(map(math.prod, self.tensors.values()))
 
 
 def plan_layers(recipe: Recipe, shape: Shape, outputs: int) -> list[PlannedLayer]:
@@ -70,8 +76,8 @@ def check_has_layers(recipe: Recipe) -> None:
         raise InkdigitError("The recipe has no layers. Add some, or name your own network: --network FILE.py:Name.")
 
 
-def products_per_image(plan: Sequence["PlannedLayer | LayerSummary"]) -> int:
-    """A guess at the work of one forward pass. Each value that a layer writes counts as twenty products."""
+def multiply_adds_per_image(plan: Sequence["PlannedLayer | LayerSummary"]) -> int:
+    """An estimate of the work of one forward pass. Writing a value counts as twenty multiply-adds."""
     return sum(layer.parameters * math.prod(layer.output[1:]) + 20 * math.prod(layer.output) for layer in plan)
 
 

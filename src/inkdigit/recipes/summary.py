@@ -30,7 +30,7 @@ class LayerSummary:
 
 def summarise(recipe: Recipe, plan: list[PlannedLayer]) -> list[LayerSummary]:
     return [
-        LayerSummary(x.name, x.layer.type, _details(recipe, x.layer), (before,), x.output, _tensors(x))
+        LayerSummary(x.name, x.layer.type, _details(recipe, x.layer), (before,), x.output, x.tensors)
         for x, before in zip(plan, [INPUT, *(x.name for x in plan)], strict=False)
     ]
 
@@ -52,20 +52,3 @@ def _details(recipe: Recipe, layer: layers.Layer) -> str:
         case layers.Dense() | layers.BatchNorm():
             return ""
     assert_never(layer)
-
-
-def _tensors(planned: PlannedLayer) -> dict[str, Shape]:
-    count, shapes = planned.output[0], dict[str, Shape]()
-    match layer := planned.layer:
-        case layers.Conv():
-            shapes = {"weight": (count, planned.input[0], *layers.pair(layer.kernel))}
-        case layers.Residual():
-            shapes = {"conv.weight": (count, count, *layers.pair(layer.kernel))}
-            shapes |= {"norm.weight": (count,), "norm.bias": (count,)}
-        case layers.Dense():
-            shapes = {"weight": (count, math.prod(planned.input))}
-        case layers.BatchNorm():
-            shapes = {"weight": (count,), "bias": (count,)}
-    if planned.has_bias:
-        shapes["bias"] = (count,)
-    return {f"{planned.name}.{key}": shape for key, shape in shapes.items()}

@@ -26,7 +26,7 @@ def frozen_parameters(patterns: Sequence[str], layers: Sequence[LayerSummary]) -
 @contextmanager
 def freezing(network: nn.Module, parameters: Sequence[str]) -> Iterator[None]:
     """Only for a while, since the network may be the user's own."""
-    thawed = [x for x in network.parameters() if x.requires_grad]
+    trainable = [x for x in network.parameters() if x.requires_grad]
     for name in parameters:
         network.get_parameter(name).requires_grad_(False)
         if getattr(layer := network.get_submodule(name.rpartition(".")[0]), "track_running_stats", False):
@@ -34,7 +34,7 @@ def freezing(network: nn.Module, parameters: Sequence[str]) -> Iterator[None]:
     try:
         yield
     finally:
-        for parameter in thawed:
+        for parameter in trainable:
             parameter.requires_grad_()
 
 

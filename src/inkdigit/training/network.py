@@ -148,7 +148,7 @@ def load_into(module: nn.Module, weights: Weights) -> nn.Module:
     return module
 
 
-def pace_norms(network: nn.Module, steps: int) -> None:
+def set_norm_momentum(network: nn.Module, steps: int) -> None:
     for module in network.modules():
         if isinstance(module, nn.BatchNorm1d | nn.BatchNorm2d):
             module.momentum = norm_momentum(steps)

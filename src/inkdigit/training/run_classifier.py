@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from inkdigit.classifying.classifier import Framing, Origin
 from inkdigit.classifying.exported import score_in_batches
 from inkdigit.errors import InkdigitError
-from inkdigit.recipes.plan import products_per_image
+from inkdigit.recipes.plan import multiply_adds_per_image
 from inkdigit.runtime import open_session
 from inkdigit.training.graph import Graph, Output
 from inkdigit.training.runs import NETWORK, Run
@@ -19,7 +19,7 @@ from inkdigit.training.runs import NETWORK, Run
 if TYPE_CHECKING:
     import torch
 
-WORTH_A_GPU = 2e12  # products; several CPU cores do fewer in the seconds that it takes to start one
+WORTH_A_GPU = 2e12  # multiply-adds; several CPU cores do fewer in the seconds that it takes to start one
 
 
 class RunClassifier:
@@ -35,7 +35,7 @@ class RunClassifier:
         self.name, self.classes = str(run.path), run.record.classes
         self.framing = Framing(run.record.image_size, run.record.fill)
         self.origins = {Origin(run.record.data, run.record.data_digest)}
-        self._device_name, self._on_note, self._products = device, on_note, products_per_image(run.layers())
+        self._device_name, self._on_note, self._multiply_adds = device, on_note, multiply_adds_per_image(run.layers())
         graph = Graph()
         scores = graph.apply("LogSoftmax", self.add_logits(graph))
         self.model = graph.to_bytes((1, *self.framing.size), Output(scores, "scores", (len(self.classes),)))
@@ -52,7 +52,7 @@ class RunClassifier:
         return graph.apply("Div", logits, graph.constant(f"{prefix}temperature", self.run.record.temperature))
 
     def log_probabilities(self, images: NDArray[np.uint8]) -> NDArray[np.float32]:
-        is_quick = self._device_name == "auto" and self._products * len(images) < WORTH_A_GPU
+        is_quick = self._device_name == "auto" and self._multiply_adds * len(images) < WORTH_A_GPU
         if is_quick or self.run.record.network or self._device_name == "cpu" or self._device.type == "cpu":
             return score_in_batches(self._session, images)
         return self.on_pytorch(images, self._device)

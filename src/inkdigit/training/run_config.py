@@ -17,7 +17,7 @@ from inkdigit.training.warm_start import BUILTIN, refuse_outdated
 
 
 @dataclass(frozen=True)
-class Intent:
+class RunConfig:
     """`earlier` is the run that is resumed. Without a `folder`, a new one is made."""
 
     name: str
@@ -31,7 +31,7 @@ class Intent:
     network: NetworkSource | None = None
 
 
-def settle(
+def resolve_config(
     recipe: RecipeSource | None,
     settings: Mapping[str, object],
     *,
@@ -42,7 +42,7 @@ def settle(
     resume: bool,
     start_from: str | None,
     network: NetworkSource | None,
-) -> Intent:
+) -> RunConfig:
     if resume:
         folder = folder or folders.latest_folder(network.name if network else Path(recipe).stem if recipe else None)
     # A run killed before it wrote anything starts afresh, provided that the command says what to train.
@@ -51,7 +51,7 @@ def settle(
         refuse_outdated(earlier)
         if earlier.record.network and not network:
             raise InkdigitError(f"{folder} holds no code, so give its network again: {earlier.resume_command()}")
-        return Intent(
+        return RunConfig(
             earlier.record.recipe,
             _resumed_recipe(recipe, settings, earlier),
             data=_remembered_data(earlier) if data is None else data,
@@ -69,7 +69,7 @@ def settle(
         check_has_layers(chosen)
     if data is None and start and chosen.task == "classify":
         data = _remembered_data(start)
-    return Intent(name, chosen, data, seed or 0, device, folder, start_from=start_from, network=network)
+    return RunConfig(name, chosen, data, seed or 0, device, folder, start_from=start_from, network=network)
 
 
 def _new_recipe(

@@ -28,16 +28,8 @@ FORMAT = 2
 RECORD, RECIPE, HISTORY = "run.json", "recipe.toml", "history.csv"
 WEIGHTS, CHECKPOINT = "weights.safetensors", "checkpoint.safetensors"
 NETWORK = "network.onnx"
-HISTORY_COLUMNS = (
-    "step",
-    "epoch",
-    "seconds",
-    "rate",
-    "train_loss",
-    "train_accuracy",
-    "validation_loss",
-    "validation_accuracy",
-)
+SCORES = ("train_loss", "train_accuracy", "validation_loss", "validation_accuracy")
+HISTORY_COLUMNS = ("step", "epoch", "seconds", "rate", *SCORES)
 
 History = list[dict[str, float]]
 
@@ -162,11 +154,11 @@ class Run:
         table = html_table([shown, [getattr(self.record, key) for key in shown]], caption=str(self.path))
         if self.record.status == "training":
             return table
-        from inkdigit.plotting.style import house_style, saved  # Matplotlib, which training does without
+        from inkdigit.plotting.style import figure_bytes, house_style  # Matplotlib, which training does without
         from inkdigit.training.curves import run_curves
 
         with house_style():
-            return table + figure_tags((name, saved(figure)) for name, figure in run_curves(self).items())
+            return table + figure_tags((name, figure_bytes(figure)) for name, figure in run_curves(self).items())
 
     def check_has_ended(self) -> None:
         if self.record.status == "training":

@@ -1,4 +1,4 @@
-"""One sitting of a run: set it up, go on from its checkpoint if it has one, and write what it ends with."""
+"""Set a run up, restore its checkpoint if it has one, train it, and write its results."""
 
 import time
 from collections.abc import Callable
@@ -17,7 +17,7 @@ from inkdigit.training.freezing import freezing
 from inkdigit.training.logs import Board, StepLog, training_graph
 from inkdigit.training.loop import Loop, Progress
 from inkdigit.training.memory import keeping_freed_memory
-from inkdigit.training.network import network_to_train, pace_norms
+from inkdigit.training.network import network_to_train, set_norm_momentum
 from inkdigit.training.optimisers import Optimiser
 from inkdigit.training.own.dry_run import OwnNetwork
 from inkdigit.training.replicas import replicated
@@ -73,7 +73,7 @@ class Session:
         if self.own:
             return self.own.module
         network = network_to_train(self.run.recipe, self.task.plan).to(self.device)
-        pace_norms(network, self.task.steps)
+        set_norm_momentum(network, self.task.steps)
         if self.weights:
             network.load_state_dict(self.weights)
         return network

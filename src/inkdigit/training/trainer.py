@@ -23,12 +23,12 @@ from inkdigit.training.logs import StepLog
 from inkdigit.training.loop import Progress
 from inkdigit.training.own.dry_run import OwnNetwork, checked_network
 from inkdigit.training.own.source import Network, NetworkSource
-from inkdigit.training.run_config import Intent, settle
+from inkdigit.training.run_config import RunConfig, resolve_config
 from inkdigit.training.runs import Run, RunRecord
 from inkdigit.training.session import Session
 from inkdigit.training.tasks.classify import ClassifyTask
 from inkdigit.training.tasks.task import Task
-from inkdigit.training.warm_start import BUILTIN, start_name, starting_state
+from inkdigit.training.warm_start import BUILTIN, initial_weights, start_name
 from inkdigit.version import __version__
 
 MAX_SEED = 2**32 - 1
@@ -78,12 +78,12 @@ def train(
         raise InkdigitError("log_every must be at least 1.")
     if seed is not None and not 0 <= seed <= MAX_SEED:
         raise InkdigitError(f"The seed must be from 0 to {MAX_SEED:,}.")
-    intent = settle(
+    config = resolve_config(
         recipe, settings or {}, data=data, folder=Path(out) if out else None, seed=seed, device=device, resume=resume,
         start_from=start_name(start_from), network=None if network is None else NetworkSource.of(network),
     )  # fmt: skip
     log = StepLog(log_every, on_log) if log_every else None
-    run = carry_out(intent, [*map(Path, glyphs)], [*map(Path, fonts)], on_progress or _notebook_bar(), on_note, log)
+    run = run_training(config, [*map(Path, glyphs)], [*map(Path, fonts)], on_progress or _notebook_bar(), on_note, log)
     if run.record.status == "diverged":
         raise DivergedError(run)
     return run
@@ -94,8 +94,8 @@ def _notebook_bar() -> Callable[[Progress], None]:
     return lambda now: bar.update(now.step, now.steps, f"steps, loss {now.loss:.3f}, accuracy {now.accuracy:.1%}")
 
 
-def carry_out(
-    intent: Intent,
+def run_training(
+    config: RunConfig,
     glyphs: Sequence[Path] = (),
     fonts: Sequence[Path] = (),
     on_progress: Callable[[Progress], None] = lambda progress: None,
@@ -103,22 +103,22 @@ def carry_out(
     log: StepLog | None = None,
 ) -> Run:
     """The run, finished or diverged. Whatever can be refused is refused before its folder is made."""
-    recipe, earlier, start_from = intent.recipe, intent.earlier, intent.start_from
+    recipe, earlier, start_from = config.recipe, config.earlier, config.start_from
     with explaining_os_errors("Cannot write the run:"), explaining_gpu_memory("Train with --device cpu."):
-        if intent.folder and not earlier:
-            folders.check_is_free(intent.folder)
-        device = choose_device(intent.device, on_note, earlier.record.device if earlier else None)
-        task = _make_task(recipe, intent.data, start_from, intent.seed, device, glyphs, fonts)
+        if config.folder and not earlier:
+            folders.check_is_free(config.folder)
+        device = choose_device(config.device, on_note, earlier.record.device if earlier else None)
+        task = _make_task(recipe, config.data, start_from, config.seed, device, glyphs, fonts)
         own = None
-        if intent.network and isinstance(task, ClassifyTask):
-            own = checked_network(intent.network, task.dataset, recipe.batch, intent.seed, device)
+        if config.network and isinstance(task, ClassifyTask):
+            own = checked_network(config.network, task.dataset, recipe.batch, config.seed, device)
         frozen = frozen_parameters(recipe.freeze or (), own.record.layers if own else summarise(recipe, task.plan))
         has_begun = earlier and (earlier.record.status != "training" or (earlier.path / runs.CHECKPOINT).exists())
         module = own.module if own else None
-        weights = starting_state(start_from, recipe, task, module) if start_from and not has_begun else None
+        weights = initial_weights(start_from, recipe, task, module) if start_from and not has_begun else None
 
-        record = _new_record(intent, task, device, own)
-        run = Run(intent.folder or folders.new_folder(record.name), record, recipe)
+        record = _new_record(config, task, device, own)
+        run = Run(config.folder or folders.new_folder(record.name), record, recipe)
         with folders.claimed(run.path):
             run = folders.reopen(run) if earlier else folders.create(run)
             if run.record.status != "training":
@@ -161,14 +161,14 @@ def _make_task(
     return AdaptTask(recipe, stock, Path(data), Reader() if start_from == BUILTIN else Reader(start_from), seed, device)
 
 
-def _new_record(intent: Intent, task: Task, device: torch.device, own: OwnNetwork | None) -> RunRecord:
+def _new_record(config: RunConfig, task: Task, device: torch.device, own: OwnNetwork | None) -> RunRecord:
     *_, height, width = own.images.shape if own else task.plan[0].input
     return RunRecord(
         format=runs.FORMAT,
         status="training",
-        recipe=intent.name,
-        seed=intent.seed,
-        started_from=intent.start_from,
+        recipe=config.name,
+        seed=config.seed,
+        started_from=config.start_from,
         data=task.origin.name,
         data_digest=task.origin.digest,
         fill=task.fill,

@@ -41,7 +41,7 @@ def refuse_outdated(run: Run) -> None:
         )
 
 
-def starting_state(source: str, recipe: Recipe, task: Task, own: torch.nn.Module | None) -> State:
+def initial_weights(source: str, recipe: Recipe, task: Task, own: torch.nn.Module | None) -> State:
     """From a run with the same layers, or for "builtin" from the shipped reader. `own` is the user's network."""
     weights = _shipped(recipe) if source == BUILTIN else _of_run(Run.open(source), recipe, task)
     if own is not None:

@@ -6,13 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from inkdigit.analysis.comparing.effects import Effect, Grid
-from inkdigit.analysis.comparing.significance import LEVEL, TEST_NAME
+from inkdigit.analysis.comparing.significance import ALPHA, TEST_NAME
 from inkdigit.analysis.comparing.standings import TRAINING_SAMPLE, Standing
 from inkdigit.formatting import html_table, listed, percent
 from inkdigit.notebooks import figure_tags
 from inkdigit.recipes.study import MAX_SEEDS
 
-HEADINGS = "variant|validation|spread|test|training|overfit|images seen|steps|time|parameters|against the leader"
+HEADINGS = (
+    *("variant", "validation", "spread", "test", "training", "overfit", "images seen", "steps", "time", "parameters"),
+    "against the leader",
+)
 COLUMNS = (
     *("validation", "spread", "test", "training", "overfit", "images_seen", "steps", "seconds", "parameters"),
     *("diverged", "p_value", "seeds_needed", "outcome"),
@@ -54,7 +57,7 @@ class Comparison:
             return text
         return (
             f"Means over the seeds; spread is the standard deviation of validation. {text} Gaps are judged on "
-            f"validation by {TEST_NAME} at {LEVEL:.0%}, which allows for the number of comparisons."
+            f"validation by {TEST_NAME} at {ALPHA:.0%}, which allows for the number of comparisons."
         )
 
     def table(self) -> list[tuple[str, ...]]:
@@ -66,7 +69,7 @@ class Comparison:
             )
             for x in self.standings
         ]  # fmt: skip
-        return [(*HEADINGS.split("|"),), *rows]
+        return [HEADINGS, *rows]
 
     def numbers(self) -> list[tuple[object, ...]]:
         """As `table`, but in plain numbers. Accuracies are shares from 0 to 1."""

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from inkdigit.analysis.comparing.significance import LEVEL, p_text
+from inkdigit.analysis.comparing.significance import ALPHA, p_text
 from inkdigit.training.runs import Run
 
 
@@ -33,7 +33,7 @@ class Effect:
 
     @property
     def is_clear(self) -> bool:
-        return self.p_value is not None and self.p_value < LEVEL
+        return self.p_value is not None and self.p_value < ALPHA
 
     @property
     def verdict(self) -> str:
@@ -92,7 +92,7 @@ class Grid:
         return (
             "A setting's size is the gap between its best and worst value, in points of validation accuracy. For two "
             "settings it is the most that one's effect changes with the other. Variation is the share of all "
-            f"differences between runs that it explains. The test is an analysis of variance at {LEVEL:.0%}."
+            f"differences between runs that it explains. The test is an analysis of variance at {ALPHA:.0%}."
             + " A run that diverged counts as guessing."
             * self.has_diverged
         )
@@ -111,12 +111,12 @@ class Grid:
         own = means = self.means(*keys)
         for axis in range(len(keys)):
             own = own - own.mean(axis, keepdims=True)
-        squares, freedom = float((own**2).mean()) * self.scores.size, math.prod(size - 1 for size in own.shape)
+        squares, dof = float((own**2).mean()) * self.scores.size, math.prod(size - 1 for size in own.shape)
         p_value, seeds = None, self.scores.shape[-1]
         if seeds > 1:
             # Equal values do not show that there is no noise, only that it is below one step.
             noise = max(float(self.scores.var(-1, ddof=1).mean()), self.resolution**2)
-            p_value = float(f.sf(squares / freedom / noise, freedom, self.scores.size // seeds * (seeds - 1)))
+            p_value = float(f.sf(squares / dof / noise, dof, self.scores.size // seeds * (seeds - 1)))
         size = float(np.ptp(means) if len(keys) == 1 else np.ptp(means[:, None] - means[None], axis=2).max())
         best = self.levels[keys[0]][int(means.argmax())] if len(keys) == 1 and size > 1e-9 else None
         total = float(self.scores.var()) * self.scores.size

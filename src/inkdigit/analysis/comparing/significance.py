@@ -15,7 +15,7 @@ from inkdigit.recipes.study import MAX_SEEDS
 Outcome = Literal["leader", "tie", "worse", "unstable", "too few seeds", "too close", "one seed", "diverged"]
 UNSTABLE_RANGE = 0.05  # between the best and the worst seed
 TEST_NAME = "the Games-Howell test"
-LEVEL = 0.05
+ALPHA = 0.05
 POWER = 0.8  # the chance of finding a real gap that counts as likely
 
 
@@ -37,10 +37,10 @@ def is_unstable(scores: Sequence[float], images: int) -> bool:
 
 def judge(groups: Sequence[Sequence[float]], images: int) -> list[Verdict]:
     """Each group holds a variant's validation accuracies, the leader's first."""
-    leader, chances = groups[0], p_values(groups, 1 / images)
+    leader, p_by_group = groups[0], p_values(groups, 1 / images)
     ties = [math.isclose(statistics.mean(x), statistics.mean(leader), abs_tol=1e-9) for x in groups]
     verdicts = []
-    for index, (scores, p) in enumerate(zip(groups, chances, strict=True)):
+    for index, (scores, p) in enumerate(zip(groups, p_by_group, strict=True)):
         needed = None
         if ties[index] and sum(ties) > 1:
             outcome: Outcome = "tie"
@@ -49,7 +49,7 @@ def judge(groups: Sequence[Sequence[float]], images: int) -> list[Verdict]:
             outcome = text = "leader"
         elif p is None:
             outcome, text = "one seed", "one seed: noise unknown"
-        elif p < LEVEL:
+        elif p < ALPHA:
             outcome, text = "worse", f"worse, beyond the noise ({p_text(p)})"
         elif needed := seeds_to_settle(leader, scores, sum(len(x) > 1 for x in groups), 1 / images, MAX_SEEDS):
             outcome, text = "too few seeds", f"too few seeds to tell ({p_text(p)}); about {needed} would settle it"
@@ -91,9 +91,9 @@ def seeds_to_settle(
     gap = abs(np.mean(one) - np.mean(other))
 
     def is_enough(seeds: int) -> bool:
-        freedom = (seeds - 1) * variances.sum() ** 2 / (variances**2).sum()  # Welch's
-        likely = gap / np.sqrt(variances.sum() / seeds) - t.ppf(POWER, freedom)
-        return bool(likely > 0 and studentized_range.sf(np.sqrt(2) * likely, groups, freedom) < LEVEL)
+        dof = (seeds - 1) * variances.sum() ** 2 / (variances**2).sum()  # Welch's
+        likely = gap / np.sqrt(variances.sum() / seeds) - t.ppf(POWER, dof)
+        return bool(likely > 0 and studentized_range.sf(np.sqrt(2) * likely, groups, dof) < ALPHA)
 
     seeds = bisect_left(range(most + 1), True, min(len(one), len(other)) + 1, key=is_enough)
     return seeds if seeds <= most else None

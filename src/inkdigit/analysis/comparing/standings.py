@@ -58,8 +58,9 @@ def rank(variants: dict[str, list[Run]], datasets: dict[str, Dataset]) -> tuple[
     )
     if whole := [x.scores for x in standings if not x.diverged]:
         for index, x in enumerate(judge(whole, len(datasets[standings[0].name].validation))):
-            judged = {"p_value": x.p_value, "verdict": x.text, "outcome": x.outcome, "seeds_needed": x.seeds_needed}
-            standings[index] = replace(standings[index], **judged)  # type: ignore[arg-type]
+            standings[index] = replace(
+                standings[index], p_value=x.p_value, verdict=x.text, outcome=x.outcome, seeds_needed=x.seeds_needed
+            )
     return tuple(standings)
 
 

@@ -24,22 +24,22 @@ from inkdigit.datasets import mnist
 from inkdigit.datasets.dataset import Dataset
 from inkdigit.errors import InkdigitError, naming_missing_extra
 from inkdigit.machine import free_memory, usable_cores
-from inkdigit.recipes.plan import plan_for_task, products_per_image
+from inkdigit.recipes.plan import multiply_adds_per_image, plan_for_task
 from inkdigit.recipes.recipe import Recipe
 from inkdigit.training.devices import GpuMemoryError, choose_device, set_threads
 from inkdigit.training.own.source import NetworkSource
-from inkdigit.training.run_config import Intent
+from inkdigit.training.run_config import RunConfig
 from inkdigit.training.runs import RECORD, NetworkRecord, Run
-from inkdigit.training.trainer import carry_out
+from inkdigit.training.trainer import run_training
 
 CONNECT_SECONDS = 10
-PRODUCTS_A_SECOND, STEP_SECONDS = 2e10, 0.001  # a guess at one core, corrected by the runs that finish
+MULTIPLY_ADDS_A_SECOND, STEP_SECONDS = 2e10, 0.001  # a guess at one core, corrected by the runs that finish
 WORKER_BYTES = 500_000_000  # besides its copies of the data
 _ONE_AT_A_TIME = threading.Lock()  # PyTorch's seed belongs to the process, and a Dask worker may have many threads
 
 
 @dataclass(frozen=True)
-class Pace:
+class ComparisonProgress:
     """How many runs there are to train, how many are done, and a guess at the seconds left."""
 
     done: int
@@ -61,16 +61,16 @@ class Job:
     def is_stored(self) -> bool:
         return is_stored(self.folder, self.recipe, self.dataset, self.network)
 
-    def guessed_seconds(self) -> float:
+    def estimated_seconds(self) -> float:
         size, classes = self.dataset.image_size, len(self.dataset.classes)
         plan = self.network.layers if self.network else plan_for_task(self.recipe, size, classes)
         steps = self.recipe.total_steps(len(self.dataset.train[: self.recipe.images]))
         images = 3 * steps * self.recipe.batch + len(self.dataset.test) + 2 * len(self.dataset.validation)
-        return images * products_per_image(plan) / PRODUCTS_A_SECOND + steps * STEP_SECONDS
+        return images * multiply_adds_per_image(plan) / MULTIPLY_ADDS_A_SECOND + steps * STEP_SECONDS
 
-    def intent(self, device: str) -> Intent:
+    def config(self, device: str) -> RunConfig:
         """Without its data and its place, which depend on the worker."""
-        return Intent(self.folder.parent.name, self.recipe, None, self.seed, device, None, network=self.source)
+        return RunConfig(self.folder.parent.name, self.recipe, None, self.seed, device, None, network=self.source)
 
     @property
     def data_to_send(self) -> Dataset | None:
@@ -83,24 +83,26 @@ def train_all(
     out: Path,
     device: str,
     cluster: str | None,
-    on_progress: Callable[[Pace], None],
+    on_progress: Callable[[ComparisonProgress], None],
     on_note: Callable[[str], None],
 ) -> None:
-    jobs, started = sorted(jobs, key=Job.guessed_seconds, reverse=True), time.perf_counter()
+    jobs, started = sorted(jobs, key=Job.estimated_seconds, reverse=True), time.perf_counter()
     if cluster:
         count, finished = 1, on_cluster(jobs, device, cluster)
     else:
         device = str(choose_device(device, on_note))
         count = local_workers(jobs, device)
         finished = on_this_machine(jobs, device, count, out / UNFINISHED)
-    total, behind = sum(map(Job.guessed_seconds, jobs)), 0.0
-    on_progress(Pace(0, len(jobs), total / count))
+    total, behind = sum(map(Job.estimated_seconds, jobs)), 0.0
+    on_progress(ComparisonProgress(0, len(jobs), total / count))
     for done, (job, files) in enumerate(finished, 1):
         store(job.folder, files)
-        behind += (guess := job.guessed_seconds())
+        behind += (guess := job.estimated_seconds())
         # The other workers are on average halfway through a run of their own.
         under_way = min((count - 1) * guess / 2, total - behind)
-        on_progress(Pace(done, len(jobs), (time.perf_counter() - started) * (total / (behind + under_way) - 1)))
+        on_progress(
+            ComparisonProgress(done, len(jobs), (time.perf_counter() - started) * (total / (behind + under_way) - 1))
+        )
 
 
 def local_workers(jobs: list[Job], device: str) -> int:
@@ -120,8 +122,8 @@ def on_this_machine(jobs: list[Job], device: str, workers: int, unfinished: Path
                 (job.folder.parent.name, job.recipe, job.seed, job.network, job.dataset.name, job.dataset.digest)
             )
             places[job] = unfinished.absolute() / hashlib.sha256(identity.encode()).hexdigest()[:16]
-            intent = replace(job.intent(device), data=job.data_to_send)
-            pending[pool.submit(_train_locally, intent, places[job], threads)] = job
+            config = replace(job.config(device), data=job.data_to_send)
+            pending[pool.submit(_train_locally, config, places[job], threads)] = job
         for done in as_completed(pending):
             yield (job := pending.pop(done)), done.result()
             shutil.rmtree(places[job], ignore_errors=True)
@@ -146,7 +148,7 @@ def on_cluster(jobs: list[Job], device: str, address: str) -> Iterator[tuple[Job
             # As a task's result, the data goes to each worker once, and is made again if its holder dies.
             with warnings.catch_warnings(action="ignore"):  # that it is large
                 data = client.submit({job.recipe.image_size: job.data_to_send for job in jobs}.copy, pure=False)
-            pending = {client.submit(_train_remotely, job.intent(device), data, pure=False): job for job in jobs}
+            pending = {client.submit(_train_remotely, job.config(device), data, pure=False): job for job in jobs}
             for done in distributed.as_completed(pending, loop=client.loop):
                 yield pending.pop(done), done.result()
         except InkdigitError:
@@ -165,25 +167,25 @@ def _start_worker(parent: int) -> None:
     threading.Thread(target=end_with_parent, daemon=True).start()
 
 
-def _train_locally(intent: Intent, place: Path, threads: int) -> Files:
+def _train_locally(config: RunConfig, place: Path, threads: int) -> Files:
     set_threads(threads)
     if not (earlier := Run.open(place) if (place / RECORD).exists() else None):
         shutil.rmtree(place, ignore_errors=True)
-    return _train(replace(intent, folder=place, earlier=earlier))
+    return _train(replace(config, folder=place, earlier=earlier))
 
 
-def _train_remotely(intent: Intent, datasets: dict[tuple[int, int] | None, Dataset | None]) -> Files:
+def _train_remotely(config: RunConfig, datasets: dict[tuple[int, int] | None, Dataset | None]) -> Files:
     from distributed import print as print_on_client
 
-    intent = replace(
-        intent, device=str(choose_device(intent.device, partial(print_on_client, "Note:", file=sys.stderr)))
+    config = replace(
+        config, device=str(choose_device(config.device, partial(print_on_client, "Note:", file=sys.stderr)))
     )
     with _ONE_AT_A_TIME, tempfile.TemporaryDirectory(prefix="inkdigit-") as place:
-        return _train(replace(intent, data=datasets[intent.recipe.image_size], folder=Path(place)))
+        return _train(replace(config, data=datasets[config.recipe.image_size], folder=Path(place)))
 
 
-def _train(intent: Intent) -> Files:
+def _train(config: RunConfig) -> Files:
     try:
-        return files_of(carry_out(intent).path)
+        return files_of(run_training(config).path)
     except GpuMemoryError:  # its advice is for a single run
         raise GpuMemoryError("The GPU ran out of memory. Run it again with --device cpu to go on.") from None

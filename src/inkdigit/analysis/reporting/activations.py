@@ -15,7 +15,7 @@ from inkdigit.training.runs import Run
 Probes = dict[str, list[LayerProbe]]
 
 
-def explained(runs: dict[str, Run], datasets: dict[str, Dataset]) -> list[Section]:
+def sections(runs: dict[str, Run], datasets: dict[str, Dataset]) -> list[Section]:
     """Nothing, unless the variants differ in their functions. A variant keeps the style of its place in `runs`."""
     functions = {name: own for name, run in runs.items() if (own := _functions_of(run))}
     if len({frozenset(own) for own in functions.values()}) < 2:

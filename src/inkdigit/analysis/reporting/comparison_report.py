@@ -5,7 +5,7 @@ from collections.abc import Callable
 from inkdigit.analysis.comparing.comparison import Comparison
 from inkdigit.analysis.reporting import activations, grid_figures, learning_curves, settings_tables
 from inkdigit.analysis.reporting.html_page import Page, Section
-from inkdigit.analysis.reporting.report import closer_look, texts_of
+from inkdigit.analysis.reporting.report import run_sections, texts_of
 from inkdigit.datasets.dataset import Dataset
 from inkdigit.plotting.style import house_style
 from inkdigit.training.run_classifier import RunClassifier
@@ -25,9 +25,9 @@ def write_comparison_report(
             grid_figures.effects(comparison.grid) if comparison.grid else None,
             learning_curves.of_variants(standings, dataset),
             learning_curves.errors(standings),
-            *activations.explained(firsts, datasets),
+            *activations.sections(firsts, datasets),
             Section("leader", f"A closer look at {leader}", f"What follows is its run with seed {run.record.seed}."),
-            *closer_look(RunClassifier(run, "cpu"), dataset),
+            *run_sections(RunClassifier(run, "cpu"), dataset),
         ]
         shown = [*filter(None, sections)]
         Page(comparison.title, comparison.finding, shown, command, run.record, fonts.advice).write(comparison.path)

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from inkdigit.analysis.comparing.effects import Grid
 from inkdigit.analysis.reporting.html_page import Section
-from inkdigit.plotting.labels import fitted_apart, width_of
+from inkdigit.plotting.labels import fit_labels, width_of
 from inkdigit.plotting.style import COLOURS, WIDTH, add_legend, line_style, new_plot, percent_ticks
 
 ROW = 17  # points
@@ -32,7 +32,7 @@ def _own_effects(grid: Grid) -> Figure:
     for key, own in zip(grid.levels, places, strict=True):
         axes.plot(grid.means(key), own, "o-", color=COLOURS[0], linewidth=1)
     names = [f"{key}={level}" for key, levels in grid.levels.items() for level in levels]
-    axes.set_yticks(np.concatenate(places), fitted_apart(names, 110))
+    axes.set_yticks(np.concatenate(places), fit_labels(names, 110))
     axes.set_ylim(places[-1][-1] + 0.6, -0.6)
     axes.axvline(grid.scores.mean(), color="gray", linestyle=":")
     percent_ticks(axes.xaxis, 3)
@@ -43,7 +43,7 @@ def _interaction(grid: Grid, along: str, across: str) -> Figure:
     figure, axes = new_plot(title="Two settings together", xlabel=along, ylabel="Validation accuracy")
     for index, line in enumerate(grid.means(across, along)):
         axes.plot(line, marker="o", ms=4, **line_style(index))
-    labels = fitted_apart(grid.levels[along], 70)
+    labels = fit_labels(grid.levels[along], 70)
     is_crowded = (max(map(width_of, labels)) + 4) * len(labels) > WIDTH - 60
     axes.set_xticks(range(len(labels)), labels, rotation=90 * is_crowded)
     axes.set_xlim(-0.5, len(labels) - 0.5)

@@ -14,7 +14,7 @@ from inkdigit.files import retry_while_held, write_whole
 from inkdigit.formatting import csv_text, html_table
 from inkdigit.machine import quoted
 from inkdigit.notebooks import figure_tags
-from inkdigit.plotting.style import WIDTH, saved
+from inkdigit.plotting.style import WIDTH, figure_bytes
 from inkdigit.training.runs import RunRecord
 
 Rows = Sequence[Sequence[object]]
@@ -57,7 +57,7 @@ class Page:
         files, drawings = dict[str, bytes](), {}
         for section in self.sections:
             for name, figure in section.figures.items():
-                files |= {f"{FIGURES}/{name}.{kind}": saved(figure, kind) for kind in ("png", "svg")}
+                files |= {f"{FIGURES}/{name}.{kind}": figure_bytes(figure, kind) for kind in ("png", "svg")}
                 drawings[name] = _inline(files[f"{FIGURES}/{name}.svg"], name), 72 * figure.get_figwidth()
             if section.table:
                 files[f"{TABLES}/{section.name}.csv"] = csv_text(section.table).encode("utf-8-sig")

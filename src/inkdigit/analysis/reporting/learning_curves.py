@@ -11,7 +11,7 @@ from inkdigit.analysis.comparing.standings import Standing
 from inkdigit.analysis.reporting.html_page import Rows, Section
 from inkdigit.datasets.dataset import Dataset
 from inkdigit.formatting import listed
-from inkdigit.plotting.labels import LINE_HEIGHT, fitted_apart
+from inkdigit.plotting.labels import LINE_HEIGHT, fit_labels
 from inkdigit.plotting.style import WIDTH, add_legend, line_style, log_ticks, new_plot, percent_ticks
 from inkdigit.training.curves import SETS, curve_rows, ends_on_other_images, finish_axes, run_curves
 from inkdigit.training.runs import HISTORY_COLUMNS, Run
@@ -43,7 +43,7 @@ def errors(standings: Sequence[Standing]) -> Section:
     curve, axes = _plot(standings, "validation_accuracy", "Validation error", lambda x: max(1 - x, LEAST_ERROR))
     axes.set_xlim(left=0)
     _error_scale(axes, "y")
-    labels = fitted_apart([x.name + " (diverged)" * (not x.finished) for x in standings], WIDTH - 30, 2)
+    labels = fit_labels([x.name + " (diverged)" * (not x.finished) for x in standings], WIDTH - 30, 2)
     tops = np.cumsum([0, *((label.count("\n") + 1) * LINE_HEIGHT + 17 for label in labels)])
     ends, axes = new_plot(tops[-1] + 45, title="Validation error of each run", ylim=(tops[-1], 0), yticks=[])
     axes.spines["left"].set_visible(False)
@@ -116,14 +116,14 @@ def _what_lines_are(standings: Sequence[Standing]) -> str:
 
 
 def _what_is_scored(runs: Sequence[Run], dataset: Dataset) -> str:
-    hardships = {
+    regularisers = {
         "dropout": any("dropout" in x.kind.lower() and not _is_off(x.details) for run in runs for x in run.layers()),
         "distorted images": any(run.recipe.augment.distorts for run in runs),
         "a choice of hard images": any(run.recipe.revisit < 1 for run in runs),
         "smoothed labels": any(run.recipe.label_smoothing for run in runs),
     }
     text = "A training point is the mean over the batches since the point before."
-    if present := [name for name, is_present in hardships.items() if is_present]:
+    if present := [name for name, is_present in regularisers.items() if is_present]:
         text += f" Training can look worse than validation, because only training has {listed(present)}."
     counts, total = {run.record.curve_images for run in runs}, len(dataset.validation)
     if counts == {total}:

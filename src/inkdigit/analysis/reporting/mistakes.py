@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from inkdigit.analysis.evaluation import confusion_of
 from inkdigit.analysis.reporting.html_page import Section
 from inkdigit.datasets.dataset import Split
-from inkdigit.plotting.labels import LINE_HEIGHT, fitted_apart, width_of
-from inkdigit.plotting.style import COLOURS, WIDTH, new_plot, new_sheet, percent_ticks
+from inkdigit.plotting.labels import LINE_HEIGHT, fit_labels, width_of
+from inkdigit.plotting.style import COLOURS, WIDTH, new_canvas, new_plot, percent_ticks
 
 Probabilities = NDArray[np.float32]  # [N, classes]
 
@@ -43,12 +43,12 @@ def confident_mistakes(probabilities: Probabilities, test: Split, classes: Seque
     if not len(worst := wrong[np.argsort(-confidence[wrong], kind="stable")][: ROWS * across]):
         return None
     pitch, shown = WIDTH / across, sorted({*test.labels[worst], *guesses[worst]})
-    names = dict(zip(shown, fitted_apart([classes[x] for x in shown], pitch - 6 - width_of("→ "), 2), strict=True))
+    names = dict(zip(shown, fit_labels([classes[x] for x in shown], pitch - 6 - width_of("→ "), 2), strict=True))
     gap = " " if is_short else "\n"
     labels = [f"{names[test.labels[x]]}{gap}→ {names[guesses[x]]}\n{confidence[x]:.1%}" for x in worst]
     zoom = min(TILE / height, (pitch - 4) / width)
     row_height = zoom * height + LINE_HEIGHT * (max(label.count("\n") for label in labels) + 1) + 8
-    figure, axes = new_sheet(row_height * math.ceil(len(worst) / across))
+    figure, axes = new_canvas(row_height * math.ceil(len(worst) / across))
     for place, (row, label) in enumerate(zip(worst, labels, strict=True)):
         middle, top = (place % across + 0.5) * pitch, place // across * row_height
         extent = (middle - zoom * width / 2, middle + zoom * width / 2, top + zoom * height, top)
@@ -67,18 +67,18 @@ def calibration(probabilities: Probabilities, test: Split) -> Section:
         (round(float(confidence[own].mean()), 4), round(float(is_right[own].mean()), 4), int(own.sum()))
         for own in (bins == index for index in np.unique(bins))
     ]
-    said, right, counts = np.array(rows).T
-    low = max(min(said.min(), right.min(), 0.5) - 0.05, 0)
+    stated, right, counts = np.array(rows).T
+    low = max(min(stated.min(), right.min(), 0.5) - 0.05, 0)
     figure, axes = new_plot(xlabel="Confidence", ylabel="Share that is right", xlim=(low, 1.03))
     axes.plot((low, 1), (low, 1), ":", color="gray")
-    axes.plot(said, right, color=COLOURS[0], linewidth=1)
-    axes.scatter(said, right, 6 + 150 * counts / counts.sum(), COLOURS[0], clip_on=False)
+    axes.plot(stated, right, color=COLOURS[0], linewidth=1)
+    axes.scatter(stated, right, 6 + 150 * counts / counts.sum(), COLOURS[0], clip_on=False)
     percent_ticks(axes.xaxis)
     percent_ticks(axes.yaxis)
     caption = (
         "Test images grouped by confidence; a larger dot holds more. On the dotted line, confidence can be taken at "
         "its word; below it, the network is too sure. The mean gap is "
-        f"{100 * np.average(abs(said - right), weights=counts):.2f} points."
+        f"{100 * np.average(abs(stated - right), weights=counts):.2f} points."
     )
     table = [("confidence", "accuracy", "images"), *rows]
     return Section("calibration", "Calibration", caption, {"calibration": figure}, table)
@@ -88,7 +88,7 @@ def confusion_figure(counts: NDArray[np.int64], classes: Sequence[str]) -> Figur
     """It grows beyond the usual width before any text would collide."""
     size, is_counted = len(classes), len(classes) <= MOST_COUNTED
     lines = 2 if size <= MOST_COUNTED // 2 else 1
-    names = fitted_apart(classes, NAME_ROOM, lines) if size <= MOST_NAMED else []
+    names = fit_labels(classes, NAME_ROOM, lines) if size <= MOST_NAMED else []
     longest, tallest = max(map(width_of, names), default=0), max((x.count("\n") + 1 for x in names), default=0)
     left = TITLE_ROOM + longest + 4
     least = max(tallest * LINE_HEIGHT, is_counted * (width_of(str(counts.max())) + 2))
@@ -96,7 +96,7 @@ def confusion_figure(counts: NDArray[np.int64], classes: Sequence[str]) -> Figur
     is_turned, side = longest > cell - 3, size * cell
     left = max(left, (WIDTH - side + left) / 2)
     bottom = side + 5 + (longest if is_turned else tallest * LINE_HEIGHT) + TITLE_ROOM
-    figure, axes = new_sheet(bottom, max(left + side + 1, WIDTH))
+    figure, axes = new_canvas(bottom, max(left + side + 1, WIDTH))
 
     wrong = np.where(np.eye(size, dtype=bool), 0, counts)
     extent, top = (left, left + side, side, 0), 1.4 * max(wrong.max(), 1)

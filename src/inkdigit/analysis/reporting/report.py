@@ -9,7 +9,7 @@ import numpy as np
 from inkdigit.analysis.evaluation import wilson_interval
 from inkdigit.analysis.reporting import learning_curves, mistakes, network_figures, settings_tables
 from inkdigit.analysis.reporting.html_page import Page, Section
-from inkdigit.analysis.reporting.network_figures import look_inside
+from inkdigit.analysis.reporting.network_figures import layer_tensors
 from inkdigit.datasets import mnist
 from inkdigit.datasets.dataset import Dataset
 from inkdigit.datasets.loading import Data, load_data, reloadable
@@ -38,7 +38,7 @@ def report(
     options += ["--from", record.started_from] if record.started_from else []
     command = quoted("inkdigit", "train", run.path / RECIPE, *options)
     with house_style(texts_of(run)) as fonts:
-        sections = [learning_curves.of_run(run, dataset), *closer_look(classifier, dataset)]
+        sections = [learning_curves.of_run(run, dataset), *run_sections(classifier, dataset)]
         page = Page(f"The run {record.name}", _finding(run, dataset), sections, command, record, fonts.advice)
         path = page.write(run.path)
     if fonts.advice:
@@ -53,18 +53,18 @@ def texts_of(run: Run) -> list[str]:
     return [*run.record.classes, *(layer.name for layer in run.layers())]
 
 
-def closer_look(classifier: RunClassifier, dataset: Dataset) -> list[Section]:
+def run_sections(classifier: RunClassifier, dataset: Dataset) -> list[Section]:
     run, test, classes = classifier.run, dataset.test, dataset.classes
     probabilities = np.nan_to_num(np.exp(classifier.log_probabilities(test.images)))
-    insides = look_inside(classifier, test.images[0])
+    layers = layer_tensors(classifier, test.images[0])
     sections = (
         network_figures.diagram(run),
         settings_tables.settings(run, dataset),
-        network_figures.feature_maps(insides, test.images[0], classes[test.labels[0]], probabilities[0], classes),
+        network_figures.feature_maps(layers, test.images[0], classes[test.labels[0]], probabilities[0], classes),
         mistakes.confusion_matrix(probabilities, test, classes),
         mistakes.confident_mistakes(probabilities, test, classes),
         mistakes.calibration(probabilities, test),
-        network_figures.first_filters(insides),
+        network_figures.first_filters(layers),
     )
     return [*filter(None, sections)]
 

@@ -50,7 +50,7 @@ def _by_tracing(network: nn.Module, images: Tensor) -> bytes:
 
 def _by_compiling(network: nn.Module, images: Tensor) -> bytes:
     program = torch.onnx.export(
-        _NeverAlone(network).eval(), (images,), input_names=[INPUT], dynamic_shapes=({0: torch.export.Dim.DYNAMIC},),
+        _PaddedBatch(network).eval(), (images,), input_names=[INPUT], dynamic_shapes=({0: torch.export.Dim.DYNAMIC},),
         opset_version=OPSET_WITH_GELU, verbose=False,
     )  # fmt: skip
     assert program
@@ -61,7 +61,7 @@ def _by_compiling(network: nn.Module, images: Tensor) -> bytes:
     return content
 
 
-class _NeverAlone(nn.Module):
+class _PaddedBatch(nn.Module):
     """Many modules call `squeeze()`, which would take the batch's axis from a single image."""
 
     def __init__(self, network: nn.Module) -> None:
@@ -75,7 +75,7 @@ class _NeverAlone(nn.Module):
 
 @torch.no_grad()
 def _agrees(content: bytes, network: nn.Module, images: Tensor) -> bool:
-    expected = _NeverAlone(network)(images).cpu().numpy()
+    expected = _PaddedBatch(network)(images).cpu().numpy()
     try:
         given = open_session(Path(), content).run(None, {INPUT: images.cpu().numpy()})[0]
     except Exception:

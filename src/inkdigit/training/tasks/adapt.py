@@ -12,8 +12,8 @@ from torch import nn
 
 from inkdigit.classifying.classifier import Origin
 from inkdigit.datasets.loading import data_name
+from inkdigit.datasets.number_crops import NumberCrop
 from inkdigit.datasets.numbers import load_numbers
-from inkdigit.datasets.specimens import Specimen
 from inkdigit.errors import InkdigitError
 from inkdigit.pictures.ink import gray_of
 from inkdigit.reader import Reader
@@ -66,7 +66,7 @@ class AdaptTask(ReadTask):
         }
 
 
-def _example(number: Specimen, rng: random.Random) -> Example | None:
+def _example(number: NumberCrop, rng: random.Random) -> Example | None:
     run = Run([Piece(number.text, number.writing)])
     scene = Scene(number.pixels, [run])
     if rng.random() < 0.6:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from inkdigit.classifying.classifier import Origin
-from inkdigit.datasets.dataset import Dataset, Split
+from inkdigit.datasets.dataset import Dataset
 from inkdigit.errors import InkdigitError
 from inkdigit.recipes.plan import plan_for_task
 from inkdigit.recipes.recipe import Recipe
@@ -74,19 +74,16 @@ class ClassifyTask:
         validation, logits = self.dataset.validation, self._validated[: 0 if self._recipe.patience else None]
         if len(logits) < len(validation):
             logits = torch.cat([logits, logits_for(network, validation.images[len(logits) :], self._device)])
-        labels = torch.tensor(validation.labels)
+        labels, test = torch.tensor(validation.labels), self.dataset.test
         figures = {
             "validation_accuracy": _score(logits, labels).accuracy,
-            "test_accuracy": _score(*self._logits_and_labels(network, self.dataset.test)).accuracy,
+            "test_accuracy": _score(logits_for(network, test.images, self._device), torch.tensor(test.labels)).accuracy,
         }
         if self._recipe.label_smoothing:
-            # Smoothing teaches a network to say 90% where it is right 99.9% of the time; scaling mends that.
+            # Label smoothing makes a network underconfident, and temperature scaling corrects that.
             logits, labels = logits[:CALIBRATION_IMAGES], labels[:CALIBRATION_IMAGES]
             figures["temperature"] = min(TEMPERATURES, key=lambda value: _score(logits / value, labels).loss)
         return figures
-
-    def _logits_and_labels(self, network: nn.Module, split: Split) -> tuple[Tensor, Tensor]:
-        return logits_for(network, split.images, self._device), torch.tensor(split.labels)
 
 
 def _score(logits: Tensor, labels: Tensor) -> Score:

@@ -18,20 +18,20 @@ from inkdigit.training.own.source import Network, NetworkSource
 from inkdigit.training.runs import Run
 from inkdigit.training.warm_start import start_name
 
-USUAL_SEEDS = 3
+DEFAULT_SEEDS = 3
 MOST_NAMED = 4  # in a title
-Entrant = str | os.PathLike[str] | Run | Network
+VariantSource = str | os.PathLike[str] | Run | Network
 
 
 @dataclass(frozen=True)
-class Entrants:
-    """`given` holds the finished runs of the variants that came as runs. The others are trained on `seeds`.
+class Experiment:
+    """Variants in `finished_runs` were given as runs. Each of the others is trained on `seeds` seeds.
 
-    `networks` are for the variants that train the user's own. `cells` are the values of those that `vary` made.
+    `networks` holds the user's own module for each variant that has one. `cells` holds each variant's varied values.
     """
 
     variants: list[Variant]
-    given: dict[str, list[Run]]
+    finished_runs: dict[str, list[Run]]
     networks: dict[str, NetworkSource]
     cells: dict[str, dict[str, str]]
     seeds: int
@@ -40,7 +40,7 @@ class Entrants:
     @property
     def varied(self) -> list[str]:
         """The keys that `vary` names, or the few in which finished runs of one recipe differ."""
-        runs = [runs[0] for runs in self.given.values()]
+        runs = [runs[0] for runs in self.finished_runs.values()]
         if len(runs) == len(self.variants) and len({run.record.name for run in runs}) == 1:
             return keys if len(keys := differing_keys(runs)) <= MOST_NAMED else []
         return [*dict.fromkeys(key for variant in self.variants for key in variant.changes)]
@@ -49,26 +49,28 @@ class Entrants:
     def title(self) -> str:
         names = [variant.name for variant in self.variants]
         if self.varied:
-            subjects = [x["recipe"] for x in self.cells.values()] or [x[0].record.name for x in self.given.values()]
+            subjects = [x["recipe"] for x in self.cells.values()] or [
+                x[0].record.name for x in self.finished_runs.values()
+            ]
             return f"The effect of {listed(self.varied)} on {listed([*dict.fromkeys(subjects)])}"
         rest = [f"{len(names) - MOST_NAMED + 1} others"] if len(names) > MOST_NAMED else names[MOST_NAMED - 1 :]
         others = names[1 : MOST_NAMED - 1] + rest
         return f"{names[0]} against {listed(others)}" if others else f"The seeds of {names[0]}"
 
 
-def gather(
-    sources: Sequence[Entrant],
+def plan_experiment(
+    sources: Sequence[VariantSource],
     settings: Mapping[str, object],
     vary: Mapping[str, Sequence[object]],
     seeds: int | None,
     network: Network | None,
-) -> Entrants:
-    runs, studies, rivals = list[Run](), list[tuple[Study, Path]](), list[NetworkSource]()
+) -> Experiment:
+    runs, studies, modules = list[Run](), list[tuple[Study, Path]](), list[NetworkSource]()
     for source in sources:
         if isinstance(source, Run):
             runs.append(source)
         elif callable(source) or re.search(r"(?i)\.py(:\w*)?$", str(source)):
-            rivals.append(_own(source if callable(source) else str(source)))
+            modules.append(_network_source(source if callable(source) else str(source)))
         elif source not in recipe_names() + study_names() and Path(str(source)).is_dir():
             runs.append(Run.open(str(source)))
         else:
@@ -76,14 +78,14 @@ def gather(
     if not (sources or network is not None):
         raise InkdigitError("Name some recipes, a study or finished runs to compare.")
     if network is not None and not studies:
-        rivals, network = [*rivals, _own(network)], None
-    if not (studies or rivals) and (settings or vary or seeds):
+        modules, network = [*modules, _network_source(network)], None
+    if not (studies or modules) and (settings or vary or seeds):
         raise InkdigitError("--set, --vary and --seeds would have no effect: finished runs are not trained again.")
     if seeds is not None and not 1 <= seeds <= MAX_SEEDS:
         raise InkdigitError(f"The number of seeds must be from 1 to {MAX_SEEDS}.")
 
-    plans = [(*study, None if network is None else _own(network)) for study in studies]
-    plans += [(*(studies[0] if studies else open_study(DEFAULT_RECIPE)), rival) for rival in rivals]
+    plans = [(*study, None if network is None else _network_source(network)) for study in studies]
+    plans += [(*(studies[0] if studies else open_study(DEFAULT_RECIPE)), module) for module in modules]
     made = [(x, own) for study, folder, own in plans for x in study.expand(folder, settings, vary, is_own=bool(own))]
     variants, networks, cells = _named(made)
     given = _grouped(runs, variants)
@@ -95,10 +97,10 @@ def gather(
     if others := [variant.name for variant in variants if variant.recipe.task != "classify"]:
         raise InkdigitError(f"{others[0]} is part of the reader. Only classifiers can be compared.")
     study = studies[0][0] if len(studies) == 1 else Study()
-    return Entrants(variants, given, networks, cells, seeds or study.seeds or USUAL_SEEDS, study.question)
+    return Experiment(variants, given, networks, cells, seeds or study.seeds or DEFAULT_SEEDS, study.question)
 
 
-def _own(network: Network) -> NetworkSource:
+def _network_source(network: Network) -> NetworkSource:
     if isinstance(network, nn.Module):
         name = type(network).__name__
         raise InkdigitError(f"Each seed needs new weights, so give a class or function that makes the {name}.")

@@ -18,7 +18,7 @@ LONGEST_SIDE = 1200
 
 
 @dataclass(frozen=True)
-class Specimen:
+class NumberCrop:
     """Upright and dark on light. `box` is its region, and `before` is what the reader made of it."""
 
     pixels: Pixels
