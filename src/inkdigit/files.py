@@ -1,5 +1,6 @@
 """Write files that appear whole or not at all, and read those that people type."""
 
+import codecs
 import io
 import os
 import shutil
@@ -61,8 +62,9 @@ def read_text(path: Path, max_bytes: int) -> str:
     with explaining_os_errors():
         if path.stat().st_size > max_bytes:
             raise InkdigitError(f"{path} is larger than the limit of {max_bytes:,} bytes.")
+        is_utf16 = path.read_bytes().startswith(codecs.BOM_UTF16_LE)  # what `>` writes in Windows PowerShell 5
         try:
-            return path.read_text(encoding="utf-8-sig")
+            return path.read_text(encoding="utf-16" if is_utf16 else "utf-8-sig")
         except UnicodeDecodeError:
             raise InkdigitError(f"{path} is not UTF-8 text. Save it again with the encoding UTF-8.") from None
 

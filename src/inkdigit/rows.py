@@ -5,6 +5,7 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -16,7 +17,7 @@ SEPARATORS = ",;\t|"
 DECIMAL_COMMA = re.compile(r"\s*-?[0-9]*,[0-9]+\s*")
 # Those in which spreadsheets save text: Unicode, and the code pages of Windows.
 ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5", "cp932", "cp949", "cp874"),
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5", "cp932", "cp949", "cp874"),
     *(f"cp{page}" for page in range(1250, 1259)),
 )
 SAMPLE_BYTES = 2_000_000
@@ -47,13 +48,37 @@ def read_rows(path: Path) -> Iterator[Row]:
                 yield row
 
 
-def separator_of(path: Path) -> str:
-    """Of a CSV file in UTF-8, for those who parse it themselves."""
+def csv_format(path: Path) -> tuple[str, str]:
+    """A text file's encoding, and the mark between its columns."""
+    import chardet
+
+    with path.open("rb") as raw:
+        found = chardet.detect(
+            raw.read(SAMPLE_BYTES), max_bytes=SAMPLE_BYTES, include_encodings=ENCODINGS, no_match_encoding="utf-8"
+        )
+    encoding = "utf-8" if found["encoding"] == "ascii" else found["encoding"]  # other letters may follow the sample
+    with _explaining_csv_errors(path):
+        if not encoding:
+            raise UnicodeError
+        with path.open(encoding=encoding, newline="") as file:
+            return encoding, _separator(file)
+
+
+def _csv_cells(path: Path) -> Iterator[list[object]]:
+    encoding, separator = csv_format(path)
+    with _explaining_csv_errors(path), path.open(encoding=encoding, newline="") as file:
+        for cells in csv.reader(file, delimiter=separator, skipinitialspace=True, strict=True):
+            yield [*cells]
+
+
+@contextmanager
+def _explaining_csv_errors(path: Path) -> Iterator[None]:
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            return _separator(file)
-    except UnicodeDecodeError:
-        raise InkdigitError(f"{path} is not UTF-8 text. Save it again as 'CSV UTF-8'.") from None
+        yield
+    except UnicodeError:
+        raise InkdigitError(f"{path} is not text that can be read. Save it again as .xlsx or 'CSV UTF-8'.") from None
+    except csv.Error as error:
+        raise InkdigitError(f"{path} is not a CSV file: {error}.") from None
 
 
 def _separator(file: Iterable[str]) -> str:
@@ -69,28 +94,6 @@ def _separator(file: Iterable[str]) -> str:
 
     candidates = SEPARATORS.replace(",", "") if is_decimal else SEPARATORS
     return max(reversed(candidates), key=lambda separator: agreement(separator) or 0.5 * (separator == candidates[0]))
-
-
-def _csv_cells(path: Path) -> Iterator[list[object]]:
-    import chardet
-
-    unreadable = InkdigitError(f"{path} is not text that can be read. Save it again as .xlsx or 'CSV UTF-8'.")
-    with path.open("rb") as raw:
-        found = chardet.detect(
-            raw.read(SAMPLE_BYTES), max_bytes=SAMPLE_BYTES, include_encodings=ENCODINGS, no_match_encoding="utf-8"
-        )
-    if not found["encoding"]:
-        raise unreadable
-    try:
-        with path.open(encoding=found["encoding"], newline="") as file:
-            separator = _separator(file)
-            file.seek(0)
-            for cells in csv.reader(file, delimiter=separator, skipinitialspace=True, strict=True):
-                yield [*cells]
-    except UnicodeError:
-        raise unreadable from None
-    except csv.Error as error:
-        raise InkdigitError(f"{path} is not a CSV file: {error}.") from None
 
 
 def _workbook_cells(path: Path) -> Iterator[list[object]]:

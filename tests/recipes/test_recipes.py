@@ -105,7 +105,9 @@ def test_a_wrong_setting_is_explained(name, setting, message):
 def test_a_recipe_saved_on_windows_is_the_same_recipe():
     Path("mine.toml").write_bytes(describe_recipe("deep").replace("\n", "\r\n").encode("utf-8-sig"))
     assert load_recipe("mine.toml") == load_recipe("deep")
-    Path("mine.toml").write_bytes(describe_recipe("deep").encode("utf-16"))
+    Path("mine.toml").write_bytes(describe_recipe("deep").encode("utf-16"))  # as `>` writes it in PowerShell 5
+    assert load_recipe("mine.toml") == load_recipe("deep")
+    Path("mine.toml").write_bytes("# größer\n".encode("cp1252"))
     with pytest.raises(InkdigitError, match="not UTF-8"):
         load_recipe("mine.toml")
 

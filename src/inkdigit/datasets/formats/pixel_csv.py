@@ -16,7 +16,7 @@ from inkdigit.datasets.formats.arrays import FEWEST_PIXELS, LABEL_HEADINGS, as_l
 from inkdigit.datasets.formats.emnist import as_named
 from inkdigit.datasets.labelled import Parts
 from inkdigit.errors import InkdigitError
-from inkdigit.rows import Row, read_rows, separator_of
+from inkdigit.rows import Row, csv_format, read_rows
 
 Cells = tuple[NDArray[Any], dict[int | None, list[str]], list[int]]  # pixels, the other columns, and each row's number
 SAMPLE_ROWS = 200
@@ -53,13 +53,13 @@ def _read_quickly(path: Path, columns: Columns, others: list[int]) -> Cells | No
     """None if any cell is out of the ordinary."""
     import polars  # a fifth of a second, which other formats need not spend
 
-    separator, pixels = separator_of(path), set(columns.pixels)
+    (encoding, separator), pixels = csv_format(path), set(columns.pixels)
     for kind in (polars.UInt8, polars.Float32):
-        with suppress(polars.exceptions.PolarsError):
+        with suppress(polars.exceptions.PolarsError, UnicodeError):
             table = polars.read_csv(
                 path, has_header=False, skip_rows=columns.first_row - 1, separator=separator, glob=False,
                 schema={str(index): kind if index in pixels else polars.String for index in range(columns.width)},
-                decimal_comma=separator == ";",
+                decimal_comma=separator == ";", encoding="utf8" if encoding.lower().startswith("utf-8") else encoding,
             )  # fmt: skip
             empty, count = table.null_count().row(0), len(table)
             if not count or any(empty[: columns.used]) or min(empty[columns.used :], default=count) < count:
@@ -120,8 +120,9 @@ def _place(heading: str) -> list[int]:
 
 def _unnamed_label(path: Path, columns: list[int]) -> int:
     """The first or the last: whichever is less like the pixel beside it, over the whole file."""
-    separator, step = separator_of(path), max(path.stat().st_size // (3 * len(columns) * SAMPLE_ROWS), 1)
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
+    encoding, separator = csv_format(path)
+    step = max(path.stat().st_size // (3 * len(columns) * SAMPLE_ROWS), 1)
+    with path.open(encoding=encoding, errors="replace") as file:
         rows = [cells for line in islice(file, 1, None, step) if len(cells := line.split(separator)) > columns[-1]]
     ends = np.array(
         [[number_in(row[columns[place]].strip('"\n')) for place in (0, 1, -1, -2)] for row in rows]
