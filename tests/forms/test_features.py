@@ -51,6 +51,16 @@ def test_a_sum_over_a_grid_confirms_values_and_flags_a_wrong_total(cli, exam, fi
     assert "total: total = q1 + q2 + q3 does not add up" in wrong["reason"]
 
 
+def test_a_sum_over_a_grid_never_adds_another_field_by_its_name(exam):
+    def summed(other):
+        text = f"sums = ['q_all = q{{column}}']\n{MARKS}[[fields]]\nname = 'q_all'\n<q4>\n[[fields]]\n{other}\n<q5>"
+        return [*load_form(described(exam, text)).sums[0].signs]
+
+    assert summed("name = 'q{column}'\ncolumns = [5]") == ["q_all", "q1", "q2", "q3", "q5"]
+    with pytest.raises(inkdigit.InkdigitError, match="and 'quiz'"):
+        summed("name = 'quiz'")
+
+
 def test_a_grid_is_cut_into_named_cells_row_by_row(exam):
     grid = '[[fields]]\nname = "{row} h{column}"\nbox = [100, 200, 400, 300]\nrows = ["Ada", "Ben"]\ncolumns = 3'
     fields = load_form(described(exam, grid)).fields

@@ -112,7 +112,24 @@ def form_from(table: dict[str, Any], locate: Locate) -> Form:
             if name.lower() in taken:
                 raise InkdigitError(f"field {field.name!r}: the table already has a column {name!r}.")
             taken.add(name.lower())
-    return replace(form, sums=parse_sums(table.get("sums", []), [x.name for x in form.fields if not x.crop_only]))
+    return replace(form, sums=_sums(table, [x.name for x in form.fields if not x.crop_only]))
+
+
+def _sums(table: dict[str, Any], names: list[str]) -> tuple[Sum, ...]:
+    """A sum over a grid must not take in another field whose name happens to fit the grid's."""
+    sums = parse_sums(table.get("sums", []), names)
+    entries = [entry for page in (table, *table.get("pages", [])) for entry in page.get("fields", [])]
+    entry_of = {name: entry["name"] for entry in entries for row in _cell_names(entry) for name in row}
+    for text in table.get("sums", []):
+        parts = [name for each in parse_sums([text], names) for name in [*each.signs][1:]] if "{" in text else []
+        for term in (term.strip() for term in re.split("[-+=]", text) if "{" in term):
+            pattern = re.sub(r"\\{(row|column)\\}", ".+", re.escape(term))
+            found = [*dict.fromkeys(entry_of[name] for name in parts if re.fullmatch(pattern, name))]
+            if len(found) > 1 and "{" in "".join(found):
+                raise InkdigitError(
+                    f"the sum {text[:60]!r}: {term} fits both {found[0]!r} and {found[1]!r}. Rename one of them."
+                )
+    return sums
 
 
 @contextmanager
@@ -216,16 +233,19 @@ def _box(sides: Any, width: int, height: int) -> Box:
 
 def _grid(field: Field, table: dict[str, Any]) -> Iterator[Field]:
     """The field itself, or its box cut into equal cells, row by row."""
-    rows, columns = (_grid_names(table, key, field.name) for key in ("row", "column"))
-    if len(rows) * len(columns) > MAX_FIELDS:
-        raise InkdigitError(f"it has more than the limit of {MAX_FIELDS} cells.")
-    left, top, right, bottom = field.box
-    xs = [left + round(index * (right - left) / len(columns)) for index in range(len(columns) + 1)]
+    rows, (left, top, right, bottom) = _cell_names(table), field.box
+    xs = [left + round(index * (right - left) / len(rows[0])) for index in range(len(rows[0]) + 1)]
     ys = [top + round(index * (bottom - top) / len(rows)) for index in range(len(rows) + 1)]
     for y, row in enumerate(rows):
-        for x, column in enumerate(columns):
-            name = field.name.replace("{row}", row).replace("{column}", column)
+        for x, name in enumerate(row):
             yield replace(field, name=name, box=Box(xs[x], ys[y], xs[x + 1], ys[y + 1]))
+
+
+def _cell_names(table: dict[str, Any]) -> list[list[str]]:
+    rows, columns = (_grid_names(table, key, table["name"]) for key in ("row", "column"))
+    if len(rows) * len(columns) > MAX_FIELDS:
+        raise InkdigitError(f"it has more than the limit of {MAX_FIELDS} cells.")
+    return [[table["name"].replace("{row}", row).replace("{column}", column) for column in columns] for row in rows]
 
 
 def _grid_names(table: dict[str, Any], key: str, name: str) -> list[str]:
