@@ -35,7 +35,12 @@ LOOKS = {
 
 @pytest.mark.parametrize("look", LOOKS)
 def test_a_run_on_mnist_scores_other_looks_with_no_flag(fast_run, few, look):
-    assert inkdigit.evaluate(fast_run, data=(np.array([*map(LOOKS[look], few.images)]), few.labels)).accuracy > 0.95
+    plain, changed = (
+        inkdigit.evaluate(fast_run, data=(images, few.labels)).accuracy
+        for images in (few.images, np.array([*map(LOOKS[look], few.images)]))
+    )
+    # Only shrinking loses detail. That costs one or two points, depending on the weights that this machine trains.
+    assert changed > (plain - 0.03 if "16 pixels" in look else max(plain - 0.01, 0.965))
 
 
 def test_a_run_remembers_its_data_and_scores_only_what_it_held_out(few, monkeypatch):
@@ -88,8 +93,14 @@ def test_a_class_of_the_same_name_keeps_what_was_learned(fast_run, few):
 def test_wide_pictures_that_are_not_glyphs_are_only_scaled():
     images = np.random.default_rng(0).integers(0, 128, (200, 20, 60, 3), np.uint8)
     images[100:] += 100
-    run = inkdigit.train("fast", data=(images, np.repeat(["night", "day"], 100)), settings={"steps": 80})
+    run = inkdigit.train("fast", data=(images, np.repeat(["night", "day"], 100)), settings={"steps": 40, "batch": 32})
     assert (run.record.image_size, run.record.fill, run.test_accuracy) == ((28, 84), None, 1)
+
+
+def test_a_recipe_that_ends_before_it_has_seen_a_large_set_says_so(few):
+    data, notes = (np.tile(few.images[:, ::4, ::4], (72, 1, 1)), np.tile(few.labels, 72)), []
+    inkdigit.train("softmax", data=data, settings={"size": 7, "steps": 2}, on_note=notes.append)
+    assert notes[-1] == "Training sees only 100 of the 57,000 images. For more, use --set epochs=3."
 
 
 def test_predict_takes_the_folders_and_wildcards_that_the_command_takes(fast_run, few):

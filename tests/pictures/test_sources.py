@@ -21,12 +21,13 @@ pillow_heif.register_heif_opener()
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:PIL")
 PICTURE = written("472")
 PIXELS = np.asarray(PICTURE)
+ONE_BIT = 255 * (PIXELS > 127)
 
 
 def assert_same_picture(source, expected=PIXELS):
     picture = load_page(source)
     assert (picture.height, picture.width) == expected.shape
-    assert np.mean((picture.pixels > 127) != (expected > 127)) < 0.005
+    assert np.abs(picture.pixels.astype(int) - expected).mean() < 3
 
 
 def on_transparent(colour):
@@ -45,7 +46,9 @@ def on_transparent(colour):
     ],
 )
 def test_every_format_and_mode_gives_the_same_pixels(format, mode):
-    assert_same_picture(encoded(PICTURE.convert(mode, dither=Image.Dither.NONE), format))
+    assert_same_picture(
+        encoded(PICTURE.convert(mode, dither=Image.Dither.NONE), format), ONE_BIT if mode == "1" else PIXELS
+    )
 
 
 @pytest.mark.parametrize("format", ["PNG", "TIFF"])
@@ -67,7 +70,7 @@ def test_twelve_and_sixteen_bits_are_scaled_not_clipped(format, scale):
     ],
 )
 def test_arrays_of_any_type_and_range_give_the_same_pixels(array):
-    assert_same_picture(array)
+    assert_same_picture(array, ONE_BIT if array.dtype == bool else PIXELS)
 
 
 @pytest.mark.parametrize("array", [np.zeros(5), np.zeros((0, 4)), np.zeros((3, 9, 9)), np.full((9, 9), np.nan)])
@@ -78,7 +81,9 @@ def test_an_array_that_is_no_picture_is_an_error(array):
 def test_transparency_is_paper():
     assert_same_picture(encoded(on_transparent("black")))
     assert_same_picture(encoded(on_transparent("white")), 255 - PIXELS)
-    assert_same_picture(encoded(PICTURE.point(lambda v: 255 * (v > 127)).convert("P"), "GIF", transparency=255))
+    assert_same_picture(
+        encoded(PICTURE.point(lambda v: 255 * (v > 127)).convert("P"), "GIF", transparency=255), ONE_BIT
+    )
 
 
 @pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF", "WEBP", "HEIF"])
