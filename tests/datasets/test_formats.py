@@ -139,6 +139,7 @@ FORMS = {
     "kaggle": lambda few: write("d.csv", "\n".join([HEADER, *lines(few), ""])),
     "no header": lambda few: write("d.csv", "\n".join(lines(few))),
     "no header, label last": lambda few: write("d.csv", "\n".join(lines(few, label_last=True))),
+    "Excel's Unicode text": lambda few: write("d.txt", "\r\n".join(lines(few, "{}", "\t", True)).encode("utf-16")),
     "0 to 1": lambda few: write("d.csv", "\n".join(lines(few, "{:.6e}"))),
     "pandas": lambda few: write(
         "d.csv", "\n".join(["," + ",".join(map(str, range(785))), *(f"{n},{x}" for n, x in enumerate(lines(few)))])
@@ -159,6 +160,25 @@ def test_every_form_gives_the_same_images_and_labels(few, form):
     part = open_parts(FORMS[form](few))["train"]
     np.testing.assert_array_equal([part.images[row] for row in range(len(part.images))], few.images)
     assert [*map(str, part.labels)] == [*map(str, few.labels)]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_a_pixel_table_keeps_its_class_names_in_any_encoding(few, encoding):
+    names = np.array(["zwölf", "fünf und dreißig"])[few.labels % 2].tolist()
+    rows = [name + row[1:] for name, row in zip(names, lines(few), strict=True)]
+    assert open_parts(write("d.csv", "\n".join([HEADER, *rows]).encode(encoding)))["train"].labels.tolist() == names
+
+
+def test_a_name_that_comes_after_much_plain_text_is_read_as_utf8(few, monkeypatch):
+    monkeypatch.setattr("inkdigit.rows.SAMPLE_BYTES", 20_000)
+    assert open_parts(changed(few, COUNT + 1, lambda x: "零" + x[1:]))["train"].labels[-1] == "零"
+
+
+def test_pictures_that_a_list_leaves_out_are_named(few):
+    assert open_parts(listed(few))["train"].note is None
+    for name in ("d/p/late.png", "d/top.JPG", "d/p/._0.png", "d/p/notes.txt"):
+        write(name, b"")
+    assert f"does not list are left out: 2, such as {Path('d/p/late.png')}." in load_data("d").notes[0]
 
 
 def test_emnist_is_upright_and_has_its_names(few):
@@ -232,7 +252,7 @@ FAULTS = {
     "d.csv, row 9: the label is empty": lambda few: changed(few, 9, lambda x: x[1:]),
     "d.csv, row 2 has 3 values": lambda few: changed(few, 2, lambda x: x[:5]),
     "d.csv, row 8: the label is missing": lambda few: changed(few, 8, lambda x: "#N/A" + x[1:]),
-    "is not UTF-8": lambda few: write("d.csv", "\n".join(lines(few)).encode("utf-16")),
+    "is not text that can be read": lambda few: write("d.csv", gzip.compress("\n".join(lines(few)).encode())),
     "is an empty class": lambda few: folders(few, "d/2/notes.txt"),
     "9.png: The file is not a picture": lambda few: folders(few, "d/1/9.png"),
     "not uint8 (60, 783, 1)": lambda few: npz(x=few.images.reshape(COUNT, -1, 1)[:, 1:], y=few.labels),

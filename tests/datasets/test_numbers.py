@@ -179,6 +179,7 @@ def test_one_label_is_not_learned_for_several_numbers_or_pages(reader):
     Path("labels.csv").write_text("file,value\npage.png,35\n")
     assert learned("labels.csv", reader) == (
         [],
+        "Pictures that labels.csv does not list are left out: 1, such as stack.tif. "
         "labels.csv: 1 left out as pictures of several numbers, the first in row 2.",
     )
     Path("labels.csv").write_text("file,value\nstack.tif,35\n")

@@ -98,6 +98,8 @@ def _print_summary(run: "inkdigit.Run") -> None:
         print(f"Accuracy on made-up pictures: {record.validation_accuracy:.2%}")
         if record.test_accuracy is not None:
             print(f"Held-out numbers: {record.test_accuracy_before:.1%} exact before, {record.test_accuracy:.1%} after")
+            if record.test_accuracy < (record.test_accuracy_before or 0):
+                print_note("The taught reader does worse on them than the one that it began from. Keep using that one.")
         commands = [f"inkdigit read --model {path} PICTURE"]
     else:
         print(f"Test accuracy: {record.test_accuracy:.2%} (validation {record.validation_accuracy:.2%})")

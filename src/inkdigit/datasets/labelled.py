@@ -98,10 +98,15 @@ def _part_word(name: str, whole: bool) -> str | None:
     return next((found[1] for word in words if (found := PART_WORD.fullmatch(word))), None)
 
 
+def noted(parts: Parts, note: str | None) -> Parts:
+    """With one more note for the user."""
+    key, part = next(iter(parts.items()))
+    return parts | {key: replace(part, note=" ".join(filter(None, (part.note, note))) or None)}
+
+
 def leaving_out(parts: Parts, strays: list[Path]) -> Parts:
     """With a note on files that lie beside the parts. They may be held-out images, so they are never trained on."""
     if not strays:
         return parts
-    key, part = next(iter(parts.items()))
     note = f"Files outside the train, validation and test parts are left out: {len(strays):,}, such as {strays[0]}."
-    return parts | {key: replace(part, note=f"{part.note} {note}" if part.note else note)}
+    return noted(parts, note)

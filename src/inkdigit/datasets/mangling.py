@@ -3,6 +3,7 @@
 import datetime
 import re
 
+from inkdigit.errors import InkdigitError
 from inkdigit.reading.decoding import NUMBER
 from inkdigit.reading.rules import QUANTITY, digits_of, same_value
 
@@ -42,3 +43,8 @@ def may_have_lost_a_zero(text: str, original: str) -> bool:
     """A misread 1234 that was corrected to 0234 is saved as 234, and so is one that was corrected to 234."""
     padded = text.zfill(len(original))
     return len(original) > 2 and padded != text and sum(a != b for a, b in zip(padded, original, strict=True)) == 1
+
+
+def refuse_mangled(place: str, cell: object, text: str, original: str | None, is_typed_text: bool) -> None:
+    if fault := mangling(cell, text, original, is_typed_text):
+        raise InkdigitError(f"{place}: {fault}. Type it again in a cell formatted as text.")

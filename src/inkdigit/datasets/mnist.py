@@ -12,7 +12,7 @@ NAME = "mnist"
 FOLDER = Path(__file__).with_name("mnist_files")
 CLASSES = tuple("0123456789")
 IMAGE_SIZE = (28, 28)
-VALIDATION_IMAGES = 5_000
+TRAIN_IMAGES, VALIDATION_IMAGES = 55_000, 5_000
 
 
 @cache

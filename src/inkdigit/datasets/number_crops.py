@@ -1,12 +1,16 @@
 """One of a user's numbers, cut out of its page so that the page need not be kept."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Self
 
 import cv2
 import numpy as np
 
+from inkdigit.errors import InkdigitError
 from inkdigit.pictures.ink import Gray, Pixels, shrunk
+from inkdigit.pictures.pixels import Picture
+from inkdigit.pictures.sources import load_page
 from inkdigit.reading.confidence import Verdict
 from inkdigit.reading.pipeline import Pipeline
 from inkdigit.reading.regions import Affine, Reference, Region, Sides, apply, bounds, corners_of, rotation
@@ -59,3 +63,10 @@ def _resampled(page: Pixels, to_page: Affine, to_patch: Affine, size: tuple[int,
     paper = np.median(small[::4, ::4], axis=(0, 1)).reshape(-1).tolist()
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return np.asarray(cv2.warpAffine(small, from_patch, size, flags=flags, borderValue=paper), np.uint8)
+
+
+def load_picture(path: Path, page: int, place: str) -> Picture:
+    try:
+        return load_page(path, page - 1, "RGB")
+    except InkdigitError as error:
+        raise InkdigitError(f"{place}: {path}: {error}") from None

@@ -1,38 +1,24 @@
 """A user's labelled numbers, for the reader to learn from: a list of pictures, or a results table that was checked."""
 
-import re
-from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cache, lru_cache
 from pathlib import Path
 
-from inkdigit.datasets.formats.picture_list import Entry, locate, read_entries
-from inkdigit.datasets.mangling import is_shortened, mangling, may_have_lost_a_zero
-from inkdigit.datasets.number_crops import NumberCrop
+from inkdigit.datasets.checked_results import CheckedResults, LeftOut
+from inkdigit.datasets.formats.picture_list import Entry, read_entries, unlisted_note
+from inkdigit.datasets.mangling import refuse_mangled
+from inkdigit.datasets.number_crops import NumberCrop, load_picture
 from inkdigit.errors import InkdigitError
-from inkdigit.forms.description import load_form
-from inkdigit.forms.form_reader import FormReader
 from inkdigit.pictures.pages import pages_of
-from inkdigit.pictures.pixels import Picture
-from inkdigit.pictures.sources import checksum_of, load_page
 from inkdigit.reader import Reader
 from inkdigit.reading.page import Page, read_page, whole_picture
-from inkdigit.reading.regions import Region, apply, bounds, corners_of, inverse
+from inkdigit.reading.regions import Region
 from inkdigit.reading.reporting import report
-from inkdigit.reading.results import Box
-from inkdigit.reading.rules import QUANTITY, Rule, digits_of, shortest
+from inkdigit.reading.rules import Rule, digits_of
 from inkdigit.reading.spotting import spanning
-from inkdigit.rows import Row, read_rows
-from inkdigit.spreadsheets.columns import AS_READ, CHECKSUM, FORM_COLUMNS, NUMBER_COLUMNS, layout_checksum
-from inkdigit.spreadsheets.results_table import NOT_CHECKED
+from inkdigit.rows import read_rows
+from inkdigit.spreadsheets.columns import FORM_COLUMNS, NUMBER_COLUMNS
 
-CHECKED = "x ✓ ✔ √ 1 y yes ok true done checked ja wahr oui vrai sí si".split()  # noqa: SIM905
 ONE_NUMBER = "Each picture must hold one number."
-UNLIKE = "as values that their picture no longer shows"
-
-LeftOut = defaultdict[str, list[int]]  # for each reason, the rows
 
 
 def load_numbers(source: Path, reader: Reader) -> tuple[list[NumberCrop], list[str]]:
@@ -41,16 +27,20 @@ def load_numbers(source: Path, reader: Reader) -> tuple[list[NumberCrop], list[s
     rows, left_out = list(read_rows(table)), LeftOut(list)
     start = next((index for index, row in enumerate(rows) if _are_results_headings(row.texts)), None)
     if start is None:
-        numbers = list(_listed(table, reader, left_out))
+        entries = read_entries(table)
+        numbers, notes = (
+            list(_listed(table, entries, reader, left_out)),
+            [*filter(None, [unlisted_note(table, entries)])],
+        )
     elif "as read" not in rows[start].texts:
         raise InkdigitError(
             f"{table} looks like a table that `inkdigit read` wrote, but has no column 'as read'. "
             "Put it back; or for a list of pictures, use the headings path and text."
         )
     else:
-        reviewed = _Reviewed(table, rows[start].texts, rows[start + 1 :], reader, left_out)
-        numbers = [number for row in rows[start + 1 :] for number in reviewed.numbers(row)]
-    return numbers, [
+        results = CheckedResults(table, rows[start].texts, rows[start + 1 :], reader, left_out)
+        numbers, notes = [number for row in rows[start + 1 :] for number in results.numbers(row)], []
+    return numbers, notes + [
         f"{table}: {len(places):,} left out {why}, the first in row {places[0]:,}." for why, places in left_out.items()
     ]
 
@@ -60,18 +50,18 @@ def _are_results_headings(texts: list[str]) -> bool:
     return "as read" in texts or len({text.lower() for text in texts} & {*NUMBER_COLUMNS, *FORM_COLUMNS}) > 2
 
 
-def _listed(table: Path, reader: Reader, left_out: LeftOut) -> Iterator[NumberCrop]:
+def _listed(table: Path, entries: list[Entry], reader: Reader, left_out: LeftOut) -> Iterator[NumberCrop]:
     firsts: dict[Path, Entry] = {}
-    for entry in read_entries(table):
+    for entry in entries:
         if (first := firsts.setdefault(entry.path.resolve(), entry)).text != entry.text:
             raise InkdigitError(f"{entry.place}: {entry.path} has another label in row {first.row:,}. {ONE_NUMBER}")
         if (pages := len(pages_of(entry.path))) > 1:
             raise InkdigitError(f"{entry.place}: {entry.path} has {pages:,} pages. {ONE_NUMBER}")
-        picture = _load(entry.path, 1, entry.place)
+        picture = load_picture(entry.path, 1, entry.place)
         page = read_page(picture.pixels, reader.pipeline, Rule())
         reading = report(page, picture, None, 1)
         is_typed_text = table.suffix.lower() == ".xlsx" and isinstance(entry.cell, str)
-        _refuse_mangled(
+        refuse_mangled(
             entry.place, entry.cell, entry.text, reading.text if reading.status == "ok" else None, is_typed_text
         )
         if len(reading.numbers) > 1 and len(digits_of(reading.text)) >= 2 * len(digits_of(entry.text)):
@@ -86,171 +76,3 @@ def _main_row(page: Page) -> Region:
         return whole_picture(page.pixels)
     row = max(page.rows, key=lambda row: sum(len(found.verdict.text) for found in row))
     return spanning(row)
-
-
-@dataclass(frozen=True)
-class _Cell:
-    """A value of a results table, and where it stands: in a `box`, or in the field of that `index` of a `form`."""
-
-    name: str
-    text: str
-    original: str
-    box: Box | None = None
-    form: FormReader | None = None
-    index: int = 0
-
-    def matches(self, seen: str) -> bool:
-        """Whether a new reading shows that this is the same writing."""
-        return any(
-            digits_of(seen) == digits_of(text) or is_shortened(text, seen)
-            for text in (self.text, self.original)
-            if text
-        )
-
-
-class _Reviewed:
-    """The values that a person has corrected, and those in rows marked as checked."""
-
-    def __init__(self, table: Path, headings: list[str], rows: list[Row], reader: Reader, left_out: LeftOut) -> None:
-        self._table, self._headings, self._reader, self._left_out = table, headings, reader, left_out
-        self._form_reader = cache(lambda path: FormReader(load_form(path), reader.pipeline))
-        self._page = lru_cache(1)(lambda path, page: _load(path, page, str(table)))
-        self._copies = lru_cache(1)(lambda form, path, page: form.copies(self._page(path, page)))
-        self._upright = lru_cache(1)(
-            lambda path, page: read_page(self._page(path, page).pixels, reader.pipeline, Rule())
-        )
-        self._checksum, self._reads_alike = cache(checksum_of), cache(self._mostly_matches)
-        # Its paths count from where `read` was run.
-        self._folders = (table.parent, Path(), *table.absolute().parents)
-        self._rows_of_page = defaultdict[tuple[str, str], list[Row]](list)
-        for row in rows:
-            texts = self._texts(row)
-            self._rows_of_page[texts["file"], texts["page"]].append(row)
-
-    def numbers(self, row: Row) -> Iterator[NumberCrop]:
-        place, texts = self._place(row), self._texts(row)
-        if not (cells := self._cells(row)):
-            return  # an empty or failed page
-        if (mark := texts["checked"].lower()) not in (*CHECKED, *NOT_CHECKED):
-            raise InkdigitError(
-                f"{place}: it is unclear whether {mark[:20]!r} means checked. Put x, or leave it empty."
-            )
-        for cell in (
-            cell for cell in cells if cell.text and not (cell.form and cell.form.form.fields[cell.index].crop_only)
-        ):
-            content = row.cells[self._headings.index(cell.name)]
-            is_typed_text = self._table.suffix.lower() == ".xlsx" and isinstance(content, str)
-            if mark not in CHECKED and cell.text.replace(",", ".") == cell.original.replace(",", "."):
-                outcome: NumberCrop | str = "as neither corrected nor checked"
-            else:
-                _refuse_mangled(f"{place}, {cell.name}", content, cell.text, cell.original, is_typed_text)
-                is_doubtful = not is_typed_text and may_have_lost_a_zero(cell.text, cell.original)
-                outcome = "as corrections that may have lost a leading zero" if is_doubtful else self._number(row, cell)
-            if isinstance(outcome, str):
-                self._left_out[outcome].append(row.number)
-            else:
-                yield outcome
-
-    def _number(self, row: Row, cell: _Cell) -> NumberCrop | str:
-        """Or why it is left out."""
-        texts = self._texts(row)
-        name, page, checksums = texts["file"], texts["page"], texts[CHECKSUM].split()
-        paths = self._files(name) or [locate(name, self._folders, self._place(row))]
-        if checksums and not (paths := [path for path in paths if self._checksum(path) == checksums[0]]):
-            raise InkdigitError(f"{self._place(row)}: {name} is not the file that was read. Put that one back.")
-        # Without checksums, or once fields have moved, only the writing itself can show that it is the same.
-        is_proven = bool(checksums) and (not cell.form or checksums[1:] == [layout_checksum(cell.form.form.fields)])
-        if not (path := next((x for x in paths if is_proven or self._reads_alike(x, name, page)), None)):
-            return UNLIKE
-        if (number := self._crop(path, int(page), cell)) is None:
-            return "as values whose place is not certain, on a page of several sheets or in a document of several pages"
-        if cell.form and not number.before and not number.read(self._reader.pipeline).reason:
-            return "as values in a blank field"
-        before = number.before
-        columns = [self._headings.index(field.name) for field in cell.form.form.fields] if cell.form else []
-        # `as read` is in the form's order at the time, so it says nothing once fields have changed places.
-        if not (is_proven or (cell if columns == sorted(columns) else replace(cell, original="")).matches(before)):
-            return UNLIKE
-        text = _as_written(cell, before)
-        return number.labelled(text) if text else "as quantities whose spelling on paper is not known"
-
-    def _cells(self, row: Row) -> list[_Cell]:
-        place, texts = self._place(row), self._texts(row)
-        if not (originals := AS_READ.findall(texts["as read"])):
-            return []
-        form = self._form_reader(locate(texts["form"], self._folders, place)) if texts["form"] else None
-        names = [field.name for field in form.form.fields] if form else ["value"]
-        needed = {"file", "page", "checked", *names, *([] if form else ["box"])}
-        if needed - set(self._headings) or len(names) != len(originals) or not texts["page"].isdecimal():
-            raise InkdigitError(f"{place} lacks some of what `inkdigit read` wrote: {', '.join(sorted(needed))}.")
-        if form:
-            return [_Cell(name, texts[name], originals[index], None, form, index) for index, name in enumerate(names)]
-        try:
-            return [_Cell("value", texts["value"], originals[0], Box(*map(int, texts["box"].split())))]
-        except (ValueError, TypeError):
-            raise InkdigitError(f"{place}: the box must be four whole numbers.") from None
-
-    def _mostly_matches(self, path: Path, name: str, page: str) -> bool:
-        cells = [cell for row in self._rows_of_page[name, page] for cell in self._cells(row)]
-        cells = [cell for cell in cells if cell.original or cell.text]
-        try:
-            numbers = [self._crop(path, int(page), cell) for cell in cells]
-        except InkdigitError:  # it has no such page, or is not this form
-            return False
-        seen = [number.before if number else "" for number in numbers]
-        return 2 * sum(map(_Cell.matches, cells, seen)) > len(cells)
-
-    def _crop(self, path: Path, page: int, cell: _Cell) -> NumberCrop | None:
-        picture, pipeline = self._page(path, page), self._reader.pipeline
-        if cell.form:
-            copies, field = self._copies(cell.form, path, page), cell.form.form.fields[cell.index]
-            if len(copies) != 1 or field not in (layout := copies[0].layout).fields:
-                return None
-            return NumberCrop.cut(picture.pixels, copies[0].region(layout.boxes[layout.fields.index(field)]), pipeline)
-        assert cell.box
-        upright = self._upright(path, page)
-        box = bounds(apply(inverse(upright.back), corners_of(cell.box) * picture.pixels.shape[1] / picture.width))
-        is_light = 2 * sum(x.region.is_light for x in upright.detections) > len(upright.detections)
-        return (
-            NumberCrop.cut(upright.pixels, Region.along(box, is_light=is_light), pipeline) if box[3] > box[1] else None
-        )
-
-    def _files(self, name: str) -> list[Path]:
-        """All that the name could stand for."""
-        paths = []
-        for folder in self._folders:
-            with suppress(InkdigitError):
-                paths.append(locate(name, [folder], ""))
-        return paths
-
-    def _texts(self, row: Row) -> defaultdict[str, str]:
-        """Without the apostrophe that keeps -3/4 in a CSV from being worked out."""
-        return defaultdict(str, zip(self._headings, (re.sub("^'(?=[-+])", "", x) for x in row.texts), strict=False))
-
-    def _place(self, row: Row) -> str:
-        return f"{self._table}, row {row.number:,}"
-
-
-def _as_written(cell: _Cell, seen: str) -> str | None:
-    """A form respells a quantity, and may add its point. The reader must learn what stands on the paper."""
-    field = cell.form.form.fields[cell.index] if cell.form else None
-    if not field or not (field.range or field.decimals):
-        return cell.text
-    if field.spelled(field.completed(seen)) == field.spelled(cell.text):
-        return seen
-    is_plain = QUANTITY.fullmatch(seen) is None or not field.range or shortest(seen) == seen.replace(",", ".")
-    if field.decimals or not (is_plain or len(digits_of(seen)) == len(digits_of(cell.text))):
-        return None
-    return cell.text.replace(".", ",") if "," in seen else cell.text
-
-
-def _refuse_mangled(place: str, cell: object, text: str, original: str | None, is_typed_text: bool) -> None:
-    if fault := mangling(cell, text, original, is_typed_text):
-        raise InkdigitError(f"{place}: {fault}. Type it again in a cell formatted as text.")
-
-
-def _load(path: Path, page: int, place: str) -> Picture:
-    try:
-        return load_page(path, page - 1, "RGB")
-    except InkdigitError as error:
-        raise InkdigitError(f"{place}: {path}: {error}") from None

@@ -18,7 +18,6 @@ from inkdigit.recipes.recipe import Recipe, norm_momentum
 from inkdigit.recipes.study import study_names
 from inkdigit.recipes.summary import shape_text
 
-TRAIN_IMAGES = 55_000
 FUNCTIONS = {"sigmoid": "torch.sigmoid", "tanh": "torch.tanh", "leaky-relu": "F.leaky_relu"}  # the rest are F.NAME
 INITIALISERS: dict[layers.Initialisation, str] = {
     "he": 'nn.init.kaiming_uniform_({}, nonlinearity="relu")',
@@ -44,8 +43,8 @@ def recipe_script(source: RecipeSource, settings: Mapping[str, object] | None = 
         raise InkdigitError("The script takes MNIST's images as they are. Add --set size=28.")
     if recipe.freeze:
         raise InkdigitError("The script trains a new network, so no layer can be frozen. Add --set freeze=none.")
-    if (images := recipe.images or TRAIN_IMAGES) > TRAIN_IMAGES:
-        raise InkdigitError(f"images is {images:,}, but there are {TRAIN_IMAGES:,} to train on.")
+    if (images := recipe.images or mnist.TRAIN_IMAGES) > mnist.TRAIN_IMAGES:
+        raise InkdigitError(f"images is {images:,}, but there are {mnist.TRAIN_IMAGES:,} to train on.")
     steps = recipe.total_steps(images)
     is_by_epochs = bool(recipe.epochs and recipe.epochs % 1 == 0 and recipe.revisit == 1 and recipe.batch <= images)
     text = Path(__file__).with_name("script.py.jinja").read_text(encoding="utf-8")

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from inkdigit.datasets.formats.arrays import as_labels
-from inkdigit.datasets.labelled import Labelled, PartName, Parts, Pictures, parts_named
+from inkdigit.datasets.labelled import Labelled, PartName, Parts, Pictures, noted, parts_named
 from inkdigit.errors import InkdigitError
 from inkdigit.pictures.sources import SUFFIXES
 from inkdigit.rows import Row, read_rows
@@ -66,7 +66,16 @@ def read_picture_list(table: Path, default: PartName = "train") -> Parts:
         parts[part] = Labelled(str(table), pictures, labels, names=[str(entry.path) for entry in own])
     if not parts:
         raise InkdigitError(f"{table} lists no pictures.")
-    return parts
+    return noted(parts, unlisted_note(table, entries))
+
+
+def unlisted_note(table: Path, entries: list[Entry]) -> str | None:
+    """About the other pictures in the table's folder, and in the folders of those that it lists."""
+    known = {entry.path for entry in entries}
+    beside = {path for folder in {path.parent for path in (table, *known)} for path in folder.glob("[!.]*")}
+    if not (others := [path for path in beside - known if path.suffix.lower() in SUFFIXES]):
+        return None
+    return f"Pictures that {table} does not list are left out: {len(others):,}, such as {min(others)}."
 
 
 def locate(name: str, folders: Iterable[Path], place: str) -> Path:

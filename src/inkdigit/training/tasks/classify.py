@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from inkdigit.classifying.classifier import Origin
+from inkdigit.datasets import mnist
 from inkdigit.datasets.dataset import Dataset
 from inkdigit.errors import InkdigitError
 from inkdigit.recipes.plan import plan_for_task
@@ -39,6 +40,8 @@ class ClassifyTask:
         self._augmented_steps = recipe.augment.until * self.steps if recipe.augment.distorts else 0
         self.classes, self.origin = dataset.classes, Origin(dataset.name, dataset.digest)
         self.fill, self.notes = dataset.fill, dataset.notes
+        if len(train) > mnist.TRAIN_IMAGES and (seen := self.steps * recipe.batch) < len(train):
+            self.notes += (f"Training sees only {seen:,} of the {len(train):,} images. For more, use --set epochs=3.",)
         self._validated = torch.empty(0)  # the logits of the latest validation
 
     def learn(self, replicas: Replicas, step: int) -> tuple[Tensor, Tensor]:
