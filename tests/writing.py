@@ -73,3 +73,23 @@ def encoded(image, format="PNG", **options):
 def shadowed(image):
     light = np.where(np.arange(image.width) < image.width // 2, 0.45, 1) * np.linspace(0.7, 1, image.height)[:, None]
     return Image.fromarray((np.asarray(image) * light).astype(np.uint8))
+
+
+PEN_FORMS = {
+    "0": [[(30 - 30 * np.sin(turn), 50 - 50 * np.cos(turn)) for turn in np.arange(0, 6.5, 0.25)]],
+    "1": [[(20, 0), (20, 100)]],
+    "4": [[(25, 0), (0, 62), (65, 62)], [(48, 20), (46, 100)]],
+    "7": [[(0, 0), (60, 0), (20, 100)]],
+    "-": [[(0, 52), (45, 50)]],
+    ".": [[(5, 98)]],
+    " ": [],
+}
+
+
+def pen_strokes(text):
+    """As a mouse draws them, 100 high."""
+    strokes, left = [], 20
+    for character in text:
+        strokes += [[(float(left + x), float(20 + y)) for x, y in stroke] for stroke in PEN_FORMS[character]]
+        left += 25 + max((x for stroke in PEN_FORMS[character] for x, _ in stroke), default=50)
+    return strokes

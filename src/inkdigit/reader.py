@@ -9,8 +9,10 @@ from PIL import Image
 
 from inkdigit.errors import InkdigitError
 from inkdigit.pictures.pages import PageSource, confined_to_page, in_order, pages_of
+from inkdigit.pictures.pen_strokes import Strokes
 from inkdigit.pictures.pixels import Picture
 from inkdigit.pictures.sources import Source, source_name
+from inkdigit.reading.drawings import read_drawing
 from inkdigit.reading.page import read_page
 from inkdigit.reading.patterns import Pattern
 from inkdigit.reading.pipeline import Pipeline
@@ -29,12 +31,15 @@ class Reader:
     def __init__(self, *runs: str | os.PathLike[str]) -> None:
         self.pipeline = Pipeline.load(runs)
 
-    def read(self, source: Source, *, pattern: str | None = None, tables: bool = False) -> Reading:
+    def read(self, source: Source | Strokes, *, pattern: str | None = None, tables: bool = False) -> Reading:
         """Read a path, bytes, a PIL image or an array. A source that cannot be read gives the status "error".
 
+        A list is a drawing of one number: pen strokes, each a list of (x, y) with y pointing down.
         With `tables`, the reading also has each table of the page, cell for cell.
         """
         rule_of(pattern, tables)
+        if isinstance(source, list | tuple):
+            return self._read_strokes(source, pattern, tables)
         first, *more = [PageSource(source, None)] if isinstance(source, Image.Image) else pages_of(source)
         if more:
             message = f"The file has {len(more) + 1} pages: use read_pages."
@@ -55,6 +60,12 @@ class Reader:
         reading = report(found, picture, file, page)
         return replace(reading, tables=read_tables(found, picture, self.pipeline)) if tables else reading
 
+    def _read_strokes(self, strokes: Strokes, pattern: str | None, tables: bool) -> Reading:
+        try:
+            return replace(read_drawing(strokes, self.pipeline, rule_of(pattern)), tables=() if tables else None)
+        except InkdigitError as error:
+            return Reading.failed(None, 1, str(error), tables)
+
     def _read(self, page: PageSource, pattern: str | None, tables: bool) -> Reading:
         try:
             with confined_to_page():
@@ -68,8 +79,8 @@ def _shared_reader() -> Reader:
     return Reader()
 
 
-def read(source: Source, *, pattern: str | None = None, tables: bool = False) -> Reading:
-    """Read one picture with the shipped networks: a path, bytes, a PIL image or an array."""
+def read(source: Source | Strokes, *, pattern: str | None = None, tables: bool = False) -> Reading:
+    """Read one picture with the shipped networks: a path, bytes, a PIL image, an array or pen strokes."""
     return _shared_reader().read(source, pattern=pattern, tables=tables)
 
 

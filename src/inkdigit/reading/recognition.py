@@ -45,7 +45,7 @@ class View:
 def recognize(page: Pixels, region: Region, recognizer: Network, focus: Sides | None = None) -> list[View]:
     """Views that are equally fit to be read."""
     focus = focus or region.box
-    view = _view(crop(page, region, focus), recognizer)
+    view = view_of(crop(page, region, focus), recognizer)
     for _ in range(MOST_REFOCUSINGS):
         writing = view.writing
         if not writing or not _is_off(focus, writing):
@@ -55,7 +55,7 @@ def recognize(page: Pixels, region: Region, recognizer: Network, focus: Sides | 
         left, right = max(region.box[0], writing[0] - reach), min(region.box[2], writing[2] + reach)
         focus = min(left, writing[0]), writing[1], max(right, writing[2]), writing[3]
         region = region if region.is_fixed else replace(region, box=focus)
-        view = _view(crop(page, region, focus), recognizer)
+        view = view_of(crop(page, region, focus), recognizer)
     if doubt(view.frames) < BEYOND_DOUBT:
         return [view]
     (left, _, right, _), (_, top, _, bottom) = focus, view.writing or focus
@@ -63,7 +63,7 @@ def recognize(page: Pixels, region: Region, recognizer: Network, focus: Sides | 
         crop(page, region, (left, top - margin * (bottom - top), right, bottom + margin * (bottom - top)), widening)
         for widening, margin in AUGMENTATIONS
     )
-    return [view, *(_view(other, recognizer) for other in others)]
+    return [view, *(view_of(other, recognizer) for other in others)]
 
 
 def _is_off(focus: Sides, writing: Sides) -> bool:
@@ -77,7 +77,7 @@ def frames_of(outputs: Floats) -> Floats:
     return outputs[:, 0].T.reshape(-1, FRAME_VALUES)
 
 
-def _view(shown: Crop, recognizer: Network) -> View:
+def view_of(shown: Crop, recognizer: Network) -> View:
     outputs = frames_of(recognizer(shown.channels))
     logits = outputs[:, contract.LOGITS]
     odds = np.exp(logits - logits.max(1, keepdims=True))
