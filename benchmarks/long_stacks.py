@@ -1,10 +1,11 @@
 """CPU time and peak memory of `inkdigit read --form --out` on a stack of 300 pages and on one of 3,000.
 
-python benchmarks/long_stacks.py [--pages 300 3000] [--inputs pdf tif folder] [--out xlsx csv] [--real]
+python benchmarks/long_stacks.py [--pages 300 3000] [--inputs pdf tif folder] [--out xlsx csv] [--real 12]
 
 Reading a page takes as long in any stack, and would hide what grows. So a stand-in makes up each page's six values,
 with crops and rival IDs. The files, the class list, the joint assignment, the journal and the table are real.
-With --real, each page is a filled-in form, and is really read before the stand-in answers.
+The last --real pages are filled-in forms, and are really read before the stand-in answers. So the peak includes what
+reading takes, on top of all that has grown by then. With --real 0 no page is read.
 """
 
 import argparse
@@ -23,7 +24,7 @@ FIRST_ID = 20_240_000
 CROP = (88, 240)  # rows and columns, as on the example form
 
 
-def make_inputs(folder: Path, pages: int, kinds: list[str], is_real: bool) -> None:
+def make_inputs(folder: Path, pages: int, kinds: list[str], real: int) -> None:
     from PIL import Image
 
     from inkdigit.pictures.sources import load_page
@@ -31,14 +32,15 @@ def make_inputs(folder: Path, pages: int, kinds: list[str], is_real: bool) -> No
     import made_up_sheets as sheets
 
     sheets.exam_cover((1654, 1170)).save(folder, [str(FIRST_ID + index) for index in range(pages)])
-    page = Image.fromarray(load_page(EXAMPLE).pixels).reduce(2) if is_real else Image.new("L", (TINY, TINY), "gray")
+    form, tiny = Image.fromarray(load_page(EXAMPLE).pixels), Image.new("L", (TINY, TINY), "gray")
+    stack = [tiny] * (pages - real) + [form] * min(real, pages)
     for kind in kinds:
         if kind == "folder":
             (folder / "stack.folder").mkdir()
-            for index in range(pages):
+            for index, page in enumerate(stack):
                 page.save(folder / f"stack.folder/{index}.jpg")
         else:
-            page.save(folder / f"stack.{kind}", save_all=True, append_images=[page] * (pages - 1), resolution=200)
+            stack[0].save(folder / f"stack.{kind}", save_all=True, append_images=stack[1:], resolution=200)
 
 
 def read_with_stand_in() -> None:
@@ -72,7 +74,7 @@ def main() -> None:
     parser.add_argument("--pages", nargs="+", type=int, default=[300, 3000])
     parser.add_argument("--inputs", nargs="+", default=["pdf", "tif", "folder"])
     parser.add_argument("--out", nargs="+", default=["xlsx", "csv"])
-    parser.add_argument("--real", action="store_true")
+    parser.add_argument("--real", type=int, default=12)
     arguments = parser.parse_args()
     print(machine())
     for pages in arguments.pages:

@@ -1,9 +1,11 @@
 """What differs between the machines that this runs on."""
 
+import ctypes
 import math
 import os
 import re
 import shlex
+from contextlib import suppress
 
 
 def usable_cores() -> int:
@@ -21,6 +23,12 @@ def free_memory() -> int:
 
     free, budget = psutil.virtual_memory().available, proclimits.get_memory_budget()
     return min(free, budget.available) if budget else free
+
+
+def return_freed_memory() -> None:
+    """glibc keeps what a thread has freed for that thread alone. Other C libraries have no such call."""
+    with suppress(AttributeError, TypeError):
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def quoted(*words: object) -> str:

@@ -1,11 +1,12 @@
 """Read the rows of a CSV file or a workbook as people save them."""
 
+import codecs
 import csv
 import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -17,7 +18,7 @@ SEPARATORS = ",;\t|"
 DECIMAL_COMMA = re.compile(r"\s*-?[0-9]*,[0-9]+\s*")
 # Those in which spreadsheets save text: Unicode, and the code pages of Windows.
 ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5", "cp932", "cp949", "cp874"),
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5", "cp932", "cp949", "cp874"),
     *(f"cp{page}" for page in range(1250, 1259)),
 )
 SAMPLE_BYTES = 2_000_000
@@ -50,18 +51,24 @@ def read_rows(path: Path) -> Iterator[Row]:
 
 def csv_format(path: Path) -> tuple[str, str]:
     """A text file's encoding, and the mark between its columns."""
-    import chardet
-
     with path.open("rb") as raw:
-        found = chardet.detect(
-            raw.read(SAMPLE_BYTES), max_bytes=SAMPLE_BYTES, include_encodings=ENCODINGS, no_match_encoding="utf-8"
-        )
-    encoding = "utf-8" if found["encoding"] == "ascii" else found["encoding"]  # other letters may follow the sample
+        encoding = _encoding_of(raw.read(SAMPLE_BYTES))
     with _explaining_csv_errors(path):
         if not encoding:
             raise UnicodeError
         with path.open(encoding=encoding, newline="") as file:
             return encoding, _separator(file)
+
+
+def _encoding_of(sample: bytes) -> str | None:
+    with suppress(UnicodeDecodeError):
+        if b"\0" not in sample:  # which UTF-16 has
+            codecs.utf_8_decode(sample, "strict", len(sample) < SAMPLE_BYTES)
+            return "utf-8-sig" if sample.startswith(codecs.BOM_UTF8) else "utf-8"
+    import chardet  # only now, since its models take 25 MB
+
+    found = chardet.detect(sample, max_bytes=SAMPLE_BYTES, include_encodings=ENCODINGS, no_match_encoding="utf-8")
+    return found["encoding"]
 
 
 def _csv_cells(path: Path) -> Iterator[list[object]]:

@@ -106,6 +106,19 @@ def test_a_picture_that_is_missing_from_a_pdf_is_no_blank_page(change):
     assert outcomes(changed(change, two_pages)) == ["A picture on this page is missing from the PDF.", "8"]
 
 
+def test_a_page_in_a_nested_page_tree_is_checked_with_the_resources_that_it_inherits():
+    with pikepdf.open(io.BytesIO(encoded(PICTURE, "PDF", save_all=True, append_images=[PICTURE] * 3))) as document:
+        root, pages = document.Root.Pages, [page.obj for page in document.pages]
+        branch = pikepdf.Dictionary(Type=pikepdf.Name.Pages, Parent=root, Kids=pages[1:3], Count=2)
+        branch, root.Kids = document.make_indirect(branch), [pages[0]]
+        root.Kids.extend([branch, pages[3]])
+        branch.Resources, pages[2].Resources = pages[1].Resources, {}
+        pages[1].Parent = pages[2].Parent = branch
+        del pages[1].Resources
+        document.save(nested := io.BytesIO())
+    assert [outcome[:9] for outcome in outcomes(nested.getvalue())] == ["472\n35", "472\n35", "A picture", "472\n35"]
+
+
 def test_a_sound_pdf_is_read_however_it_is_built():
     with pikepdf.open(io.BytesIO(PDF)) as document:
         document.attachments["invoice.xml"] = b"<a/>"
@@ -192,14 +205,14 @@ def test_a_phones_200_megapixel_jpeg_is_read():
     assert limit == Image.MAX_IMAGE_PIXELS
 
 
-@pytest.mark.parametrize("format", ["PDF", "TIFF"])
-def test_a_long_file_is_not_opened_for_each_page_and_is_closed_at_its_end(monkeypatch, format):
+@pytest.mark.parametrize(("format", "openings"), [("PDF", 8), ("TIFF", 1)])
+def test_a_long_file_is_not_opened_for_each_page_and_is_closed_at_its_end(monkeypatch, format, openings):
     first, *rest = (Image.new("L", (16, 16), shade) for shade in range(250))
     first.save("long", format, save_all=True, append_images=rest)
     pages, opened, open_path = pages_of("long"), [], Path.open
     monkeypatch.setattr(Path, "open", lambda *given: opened.append(open_path(*given)) or opened[-1])
     assert [page.load().pixels.mean() for page in pages] == pytest.approx(range(250), abs=0.5)
-    assert [file.closed for file in opened] == [True] * 50
+    assert [file.closed for file in opened] == [True] * openings
 
 
 def test_a_damaged_page_of_a_long_file_costs_no_other():

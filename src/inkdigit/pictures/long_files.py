@@ -1,5 +1,6 @@
 """Keep a PDF or TIFF of many pages open between them, since finding a page in it anew takes ever longer."""
 
+import io
 import os
 import threading
 import weakref
@@ -7,11 +8,13 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
+from inkdigit.machine import return_freed_memory
+from inkdigit.pictures.formats import is_pdf
 from inkdigit.pictures.pixels import Picture
 from inkdigit.pictures.sources import Encoded, LoadFrame, Source, frame_loader
 
-OPENINGS = 50  # of one file, so that the time grows only as its pages do
-KEPT_BYTES = 16_000_000  # of pages, which PDFium holds until the file is closed
+FEWEST_PAGES = 100
+KEPT_PAGES, KEPT_BYTES = 32, 4_000_000  # of a PDF: PDFium holds each page's data until the file is closed
 
 
 class LongFile:
@@ -26,10 +29,11 @@ class LongFile:
     @classmethod
     def of(cls, source: Source, pages: int) -> Self | None:
         """None where opening it for each page is as good."""
-        if pages < 2 * OPENINGS or not isinstance(source, str | os.PathLike | bytes):
+        if pages < FEWEST_PAGES or not isinstance(source, str | os.PathLike | bytes):
             return None
-        size = len(source) if isinstance(source, bytes) else Path(source).stat().st_size
-        return cls(source, pages, count) if (count := min(pages // OPENINGS, KEPT_BYTES * pages // size)) > 1 else None
+        with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
+            count = min(KEPT_PAGES, KEPT_BYTES * pages // file.seek(0, os.SEEK_END)) if is_pdf(file) else pages
+        return cls(source, pages, count) if count > 1 else None
 
     def load(self, frame: int, mode: str) -> Picture:
         with self._lock:
@@ -43,3 +47,4 @@ class LongFile:
             finally:
                 if not self._load:
                     self._closing.close()
+                    return_freed_memory()  # another thread may open it next

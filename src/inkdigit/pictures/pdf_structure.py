@@ -41,8 +41,7 @@ def contents_of(file: BinaryIO) -> Contents:
 def check_page(document: Any, index: int, draw: DrawPicture) -> float:
     """Raises InkdigitError unless the page's pictures are whole. Returns its unit of length, in points."""
     with _explained():
-        page = document.pages[index].obj
-        resources = page.get("/Resources", {})
+        page, resources = _page(document, index)
         if not page.get("/Contents") and resources.get("/XObject"):
             raise InkdigitError(MISSING)
         for picture in _pictures(page, resources, set()):
@@ -54,7 +53,7 @@ def check_page(document: Any, index: int, draw: DrawPicture) -> float:
 
 @contextmanager
 def structure_of(file: BinaryIO) -> Iterator[Any]:
-    with _explained(), pikepdf.open(file) as document:
+    with _explained(), pikepdf.open(file, inherit_page_attributes=False) as document:
         yield document
 
 
@@ -64,6 +63,20 @@ def _explained() -> Iterator[None]:
         yield
     except pikepdf.PdfError:
         raise InkdigitError(DAMAGED) from None
+
+
+def _page(document: Any, index: int) -> tuple[Any, Any]:
+    """A page and its resources, from the page tree. `document.pages` would load every page into memory."""
+    node = document.Root.Pages
+    resources = node.get("/Resources", {})
+    while "/Kids" in node:
+        kids = node.Kids
+        place, index = (index, 0) if node.get("/Count") == len(kids) else (0, index)
+        while index >= (count := int(kids[place].get("/Count", 0)) if "/Kids" in kids[place] else 1):
+            place, index = place + 1, index - count
+        node = kids[place]
+        resources = node.get("/Resources", resources)
+    return node, resources
 
 
 def _pictures(owner: Any, resources: Any, seen: set[tuple[int, int]]) -> Iterator[Any]:

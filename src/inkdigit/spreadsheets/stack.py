@@ -1,11 +1,11 @@
 """`read_stack`: from many pages to one table."""
 
-import ctypes
 import io
 import json
 import os
+import sys
 from collections.abc import Callable, Container, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
@@ -19,6 +19,7 @@ from inkdigit.formatting import csv_text
 from inkdigit.forms.checking import checked
 from inkdigit.forms.description import Form, load_form
 from inkdigit.forms.identities import missing
+from inkdigit.machine import return_freed_memory
 from inkdigit.pictures.discovery import find_pictures
 from inkdigit.pictures.pages import PageSource, in_order, pages_of
 from inkdigit.pictures.sources import Source
@@ -143,13 +144,17 @@ def read_stack(
         check_output(out := Path(out), inputs, resume, overwrite)
     has_earlier_work = out is not None and holds_work(out)
     pages = [page for file in files for page in pages_of(file)]
+    return_freed_memory()  # counting a PDF's pages loads them all
     read_page = PageReader((reader or Reader()).pipeline, form, pattern, tables)
     with ExitStack() as closing:
         journal = closing.enter_context(open_journal(out, read_page.settings, afresh=not resume)) if out else None
         store = CropStore(closing.enter_context(TemporaryFile())) if out and out.suffix.lower() == ".xlsx" else None
         starts = [journal.find(page) if journal else None for page in pages]
         lighten = partial(_lightened, weighed=form.weighed if form else (), store=store) if out else lambda sheet: sheet
-        sheets = [*_read_all(pages, starts, read_page, journal, on_page, lighten)]
+        held = _read_all(pages, starts, read_page, journal, on_page, lighten)
+        del read_page  # so that the table is made in the memory that reading took
+        return_freed_memory()
+        sheets = [*_recalled(pages, held, journal, lighten)]
         sheets = checked(sheets, form) if form else sheets
         stack = Stack(sheets, form, len(starts) - starts.count(None), tables)
         if has_earlier_work and len(stack.failed) == len(sheets):
@@ -170,8 +175,8 @@ def _read_all(
     journal: Journal | None,
     on_page: Callable[[Sheet, int], None],
     lighten: Callable[[Sheet], Sheet],
-) -> Iterator[Sheet]:
-    """What the journal holds stays out of memory until the last page is read, since reading needs the most."""
+) -> list[list[Sheet] | int]:
+    """For each page, where the journal has it. Only a page that is not in the journal is held as its sheets."""
     held: list[list[Sheet] | int] = []
     fresh = in_order(read_page, (page for page, start in zip(pages, starts, strict=True) if start is None))
     for page, start in zip(pages, starts, strict=True):
@@ -179,8 +184,15 @@ def _read_all(
         held.append(start or (journal and journal.record(page, read)) or [*map(lighten, read)])
         on_page(_as_one(read), len(pages))
     next(fresh, None)  # which ends its threads
-    with suppress(AttributeError, TypeError):  # only glibc has this, and keeps what those threads have freed
-        ctypes.CDLL(None).malloc_trim(0)
+    return held
+
+
+def _recalled(
+    pages: Sequence[PageSource],
+    held: Sequence[list[Sheet] | int],
+    journal: Journal | None,
+    lighten: Callable[[Sheet], Sheet],
+) -> Iterator[Sheet]:
     for page, each in zip(pages, held, strict=True):
         yield from each if isinstance(each, list) else map(lighten, journal.recall(page, each)) if journal else ()
 
@@ -194,15 +206,16 @@ def _as_one(sheets: list[Sheet]) -> Sheet:
 def _lightened(sheet: Sheet, weighed: Container[str] = (), store: CropStore | None = None) -> Sheet:
     """Without what would fill the memory in a long stack. Only the `weighed` fields still need their alternatives."""
     values = {
-        name: replace(
+        sys.intern(name): replace(
             x,
+            status=sys.intern(x.status),  # type: ignore[arg-type]
             crop=store.put(x.crop) if store else b"",
             corners=(),
-            alternatives=x.alternatives if name in weighed else {},
+            alternatives={sys.intern(text): p for text, p in x.alternatives.items() if name in weighed},
         )
         for name, x in sheet.values.items()
     }
-    return sheet.with_values(values)
+    return replace(sheet, values=values)
 
 
 def _files(sources: Sequence[Source]) -> Sequence[Source]:
