@@ -29,7 +29,10 @@ class ClassScore:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`interval` is the accuracy's 95% Wilson interval. `confusion[true][predicted]` counts images."""
+    """The result of `evaluate`.
+
+    `interval` is the accuracy's 95% Wilson interval. `confusion[true][predicted]` counts images.
+    """
 
     data: str
     images: int
@@ -46,7 +49,7 @@ class Evaluation:
         return f"Accuracy: {self.accuracy:.2%} of {self.images:,} test images (95% interval {low:.2%} to {high:.2%})"
 
     def table(self) -> list[tuple[object, ...]]:
-        """The headings, then a row for each class."""
+        """Return the headings, and then a row for each class."""
         rows = [(x.name, x.images, *map(percent, (x.precision, x.recall, x.f1))) for x in self.per_class]
         return [("class", "images", "precision", "recall", "F1"), *rows]
 

@@ -28,7 +28,7 @@ FIELDS = ("name", "predicted", "confidence", "true", "message")
 
 @dataclass(frozen=True)
 class Prediction:
-    """`image` is what the network saw. If a picture could not be used, there is only a `message`."""
+    """The answer for one image. `image` is what the network saw. A picture that failed has only a `message`."""
 
     name: str
     predicted: str | None = None
@@ -71,10 +71,10 @@ def predict(
     device: str = "auto",
     on_note: Callable[[str], None] = note_in_notebook,
 ) -> Predictions:
-    """Classify pictures of one glyph each, or the images of `data`, or else the `first` of the run's test images.
+    """Classify images, and return a list with one `Prediction` for each. A list of runs answers as an ensemble.
 
-    A folder or a wildcard stands for its pictures. A list of runs answers as an ensemble.
-    `on_note` hears why a GPU was passed over.
+    Give `pictures` of one digit or letter each, or folders of them, or `data`. With neither, it takes the `first`
+    of the run's test images, by default 10. If a GPU cannot be used, `on_note` is called with the reason.
     """
     if pictures and (first is not None or data is not None):
         raise InkdigitError("Give either pictures, or data and a number of first test images, not both.")
@@ -120,7 +120,10 @@ def _predictions(
 
 
 def format_predictions(predictions: list[Prediction], form: str) -> str:
-    """`kaggle` is a submission. `csv` and `jsonl` add confidence, and the true class where it is known."""
+    """Return predictions as the text of a file. `form` is "kaggle", "csv" or "jsonl".
+
+    "kaggle" gives a submission. The other two add the confidence, and the true class if it is known.
+    """
     if form == "kaggle":
         if failed := next((prediction for prediction in predictions if prediction.message), None):
             raise InkdigitError(f"A submission needs every picture, but {failed.name}: {failed.message}")

@@ -17,7 +17,10 @@ MOST_CHARACTERS = 40
 
 
 def contact_sheet(dataset: Dataset, on_note: Callable[[str], None] = note_in_notebook) -> Image.Image:
-    """The first training images of each class, behind its name. `on_note` hears which font to install."""
+    """Draw the first training images of each class beside its name.
+
+    If a name needs a font that is missing, `on_note` is called with the font to install.
+    """
     pitch, names = CELL + GAP, [printable(name)[:MOST_CHARACTERS] for name in dataset.classes]
     font = _font("".join(names), on_note)
     left = max(round(max(map(font.getlength, names))) + 8 * GAP, pitch)

@@ -17,8 +17,11 @@ DOWNLOADED = ("fashion-mnist", "kmnist", *(f"emnist-{split}" for split in emnist
 ARRAYS = "arrays"
 
 
-def load_data(data: Data = mnist.NAME, size: tuple[int, int] | None = None) -> Dataset:
-    """A name, a file, a folder or arrays, as `train` sees them. `size` is the images' height and width."""
+def load_data(data: Data = "mnist", size: tuple[int, int] | None = None) -> Dataset:
+    """Load data as `train` would see it, with its `train`, `validation` and `test` splits.
+
+    `data` is a name, a file, a folder or arrays. `size` is the height and width of the images.
+    """
     if isinstance(data, Dataset):
         return data
     if is_mnist(data) and size in (None, mnist.IMAGE_SIZE):

@@ -17,7 +17,10 @@ TRAIN_IMAGES, VALIDATION_IMAGES = 55_000, 5_000
 
 @cache
 def load_mnist() -> Dataset:
-    """55,000 images to train on, the 5,000 before them to validate, and the official 10,000 to test."""
+    """Load the built-in MNIST: 55,000 images in `train`, 5,000 in `validation` and 10,000 in `test`.
+
+    Each split has `images` of the shape `[N, 28, 28]` as bytes, and `labels`.
+    """
     train = _split("train")
     return Dataset(NAME, CLASSES, train[VALIDATION_IMAGES:], train[:VALIDATION_IMAGES], load_mnist_test())
 

@@ -8,12 +8,12 @@ from inkdigit.recipes.summary import shape_text
 
 
 def list_recipes() -> dict[str, str]:
-    """Each built-in recipe's name and the first line of its comment."""
+    """Return the name and a short description of each built-in recipe."""
     return {name: recipe_text(name).splitlines()[0].removeprefix("# ") for name in recipe_names()}
 
 
 def describe_recipe(source: RecipeSource) -> str:
-    """A study's TOML, or a recipe's with a comment on each layer's output shape and parameter count."""
+    """Return the TOML of a recipe or study. For a recipe, a comment adds each layer's shape and parameter count."""
     if source in study_names():
         return recipe_text(STUDIES / f"{source}.toml")
     plan = plan_for_task(load_recipe(source))

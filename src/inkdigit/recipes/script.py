@@ -31,7 +31,7 @@ OPTIMISERS = {"sgd": "SGD", "momentum": "SGD", "adam": "Adam", "adamw": "AdamW",
 
 
 def recipe_script(source: RecipeSource, settings: Mapping[str, object] | None = None) -> str:
-    """Python code that trains the recipe's network on MNIST, with PyTorch alone."""
+    """Return a Python script that trains the recipe's network on MNIST, and needs only PyTorch."""
     if source in study_names():
         raise InkdigitError(f"{source} is a study. A script trains one recipe.")
     recipe = load_recipe(source, settings)

@@ -82,7 +82,7 @@ def study_names() -> list[str]:
 
 
 def list_studies() -> dict[str, str]:
-    """Each built-in study's name and question."""
+    """Return the name and the question of each built-in study."""
     return {name: open_study(name)[0].question or "" for name in study_names()}
 
 

@@ -98,7 +98,7 @@ class _FormatOnly(BaseModel):
 
 @dataclass(frozen=True)
 class Run:
-    """A training run on disk."""
+    """The folder that a training wrote. `record` holds the contents of its run.json."""
 
     path: Path
     record: RunRecord
@@ -106,6 +106,7 @@ class Run:
 
     @classmethod
     def open(cls, run: "Run | str | os.PathLike[str]") -> "Run":
+        """Open a run's folder, from this release or an earlier one."""
         if isinstance(run, Run):
             return run
         path = Path(run)
@@ -136,7 +137,7 @@ class Run:
         return self.record.steps * self.recipe.batch
 
     def history(self) -> History:
-        """One row for each logged step; validation figures stand in some of them."""
+        """Return one row for each logged step. Only some rows have validation scores."""
         try:
             rows = csv.DictReader((self.path / HISTORY).read_text(encoding="utf-8").splitlines())
             return [{key: float(value) for key, value in row.items() if value} for row in rows]
@@ -168,13 +169,13 @@ class Run:
         return quoted("inkdigit", "train", "--resume", "--out", self.path, *self.record.network_option, *options)
 
     def weights(self) -> Weights:
-        """In PyTorch's own layout, whatever the run's format."""
+        """Load the weights. Their `arrays` are NumPy arrays by name, in PyTorch's layout for every format of run."""
         self.check_has_ended()
         stored = Weights.load(self.path / WEIGHTS)
         return to_channels_first(stored, self.plan()) if self.record.format == 1 else stored
 
     def network(self, module: "nn.Module | None" = None) -> "nn.Module":
-        """The trained PyTorch network, in evaluation mode: a new one on the CPU, or `module` with the run's weights."""
+        """Return the trained PyTorch network in evaluation mode, on the CPU. Or load the weights into `module`."""
         from inkdigit.training.network import load_into, network_with
 
         if module is not None:

@@ -35,7 +35,7 @@ MAX_SEED = 2**32 - 1
 
 
 class DivergedError(InkdigitError):
-    """The loss stopped being a number. `run` holds the last good weights."""
+    """The loss became NaN or infinite. The attribute `run` holds the last good weights."""
 
     def __init__(self, run: Run) -> None:
         super().__init__(
@@ -65,14 +65,16 @@ def train(
 ) -> Run:
     """Train a recipe, given by name or as a TOML file, and return its run.
 
-    `network` takes the place of the recipe's layers: a module, which is trained in place, its class, or "FILE.py:Name".
-    `data` is a name, a file, a folder or arrays; by default MNIST. `on_note` hears what was done to it.
-    `out` defaults to a new folder under runs/. `settings` change the recipe, as in `{"activation": "tanh"}`.
-    With `resume`, whatever is left out is taken from the run, and whatever is given but `device` must agree with it.
-    `start_from` is a run whose weights to begin with, or "builtin" for the shipped reader's.
-    `glyphs` and `fonts` add handwriting to the pictures that the reader and finder recipes make up.
-    `log_every` prints the step, loss and accuracy every so many steps, or gives those lines to `on_log`.
-    A notebook shows the progress, unless `on_progress` takes it.
+    - `network` takes the place of the recipe's layers. It is a module, its class, or "FILE.py:Name".
+    - `data` is a name, a file, a folder or arrays. The default is MNIST.
+    - `out` is the run's folder. The default is a new folder under runs/.
+    - `settings` change the recipe, as in `{"activation": "tanh"}`.
+    - `resume` continues a stopped run. Arguments that you leave out come from the run. Only `device` may differ.
+    - `start_from` is a run whose weights to begin with, or "builtin" for the shipped reader's weights.
+    - `glyphs` and `fonts` add handwriting to the pictures that the reader and finder recipes make up.
+    - `log_every` is the number of steps between lines of loss and accuracy. `on_log` prints them by default.
+    - `on_progress` is called with an object that has `step`, `steps`, `loss` and `accuracy`.
+    - `on_note` is called with each note, such as how the data was split. A notebook shows notes and progress itself.
     """
     if log_every is not None and log_every < 1:
         raise InkdigitError("log_every must be at least 1.")

@@ -39,13 +39,16 @@ def compare(
     on_progress: Callable[[ComparisonProgress], None] | None = None,
     on_note: Callable[[str], None] = note_in_notebook,
 ) -> Comparison:
-    """Train recipes, or a study, on the same seeds, rank them with any finished runs, and write `out`/report.html.
+    """Train variants on the same seeds, rank them, and write report.html into the folder `out`.
 
-    `vary` makes a variant for each value, as in `{"activation": ["relu", "tanh"]}`; `settings` change them all.
-    A varied `batch` changes the steps too, so that all see as many images, unless `settings` name the steps.
-    A module's class, or "FILE.py:Name", is one more variant with the first recipe's settings. As `network`, it takes
-    the place of every recipe's layers.
-    Runs that `out` already holds are not trained again. `cluster` is the address of a Dask scheduler.
+    - `sources` are recipes, studies and finished runs. A module's class, or "FILE.py:Name", is one more variant with
+      the first recipe's settings.
+    - `vary` makes a variant for each value, as in `{"activation": ["relu", "tanh"]}`. If you vary `batch`, the steps
+      change so that all variants see equally many images, unless `settings` name the steps.
+    - `settings` change all variants, and `network` takes the place of every recipe's layers.
+    - `cluster` is the address of a Dask scheduler.
+
+    Runs that `out` already holds are not trained again.
     """
     experiment, out = plan_experiment(sources, settings or {}, vary or {}, seeds, network), Path(out)
     datasets = _datasets(experiment, data)

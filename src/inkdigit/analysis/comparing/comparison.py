@@ -26,9 +26,10 @@ EQUAL_IMAGES = 1.05  # the largest ratio that whole batches and rounding explain
 
 @dataclass(frozen=True)
 class Comparison:
-    """`standings` are ranked by validation accuracy, after any variant that diverged has gone to the end.
+    """The result of `compare`. `finding` states it in sentences, and `method` says how it was judged.
 
-    `varied` names the settings that were varied. If they are several, `grid` tells their effects apart.
+    `standings` has one entry for each variant, best validation accuracy first. Variants that diverged come last.
+    `varied` names the settings that were varied. If there are several, `effects` has the effect of each.
     """
 
     path: Path
@@ -61,7 +62,7 @@ class Comparison:
         )
 
     def table(self) -> list[tuple[str, ...]]:
-        """The headings, then a row for each variant."""
+        """Return the headings, and then a row of texts for each variant."""
         rows = [
             (
                 x.name, *map(percent, (x.validation, x.spread, x.test, x.training, x.overfit)),
@@ -72,12 +73,12 @@ class Comparison:
         return [HEADINGS, *rows]
 
     def numbers(self) -> list[tuple[object, ...]]:
-        """As `table`, but in plain numbers. Accuracies are shares from 0 to 1."""
+        """Return the same table with plain numbers. Accuracies run from 0 to 1."""
         rows = [(x.name, *(getattr(x, key) for key in COLUMNS)) for x in self.standings]
         return [("variant", *COLUMNS), *((*(round(x, 6) if isinstance(x, float) else x for x in row),) for row in rows)]
 
     def to_dict(self) -> dict[str, Any]:
-        """The object that `inkdigit compare --json` prints."""
+        """Return the object that `inkdigit compare --json` prints."""
         return {
             "out": str(self.path),
             "title": self.title,

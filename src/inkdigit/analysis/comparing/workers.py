@@ -18,6 +18,7 @@ from pathlib import Path
 
 import loky  # unlike multiprocessing, it does not run the user's script again in each worker
 import psutil
+import torch
 
 from inkdigit.analysis.comparing.storage import UNFINISHED, Files, files_of, is_stored, store
 from inkdigit.datasets import mnist
@@ -115,7 +116,8 @@ def local_workers(jobs: list[Job], device: str) -> int:
 def on_this_machine(jobs: list[Job], device: str, workers: int, unfinished: Path) -> Iterator[tuple[Job, Files]]:
     """In the order in which they finish. A run that was stopped goes on from its checkpoint in `unfinished`."""
     pool = loky.ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(os.getpid(),), timeout=30)
-    threads, places, pending = usable_cores() // workers, {}, {}
+    threads = min(usable_cores() // workers, torch.get_num_threads())  # which OMP_NUM_THREADS may have lowered
+    places, pending = {}, {}
     try:
         for job in jobs:
             identity = repr(

@@ -26,7 +26,7 @@ def report(
 ) -> Path:
     """Write report.html, figures/ and tables/ into a run's folder. A notebook also shows the report.
 
-    A run trained on arrays needs them as `data`. `on_note` hears which font to install, if one is missing.
+    If the run was trained on arrays, give them as `data`. If a font is missing, `on_note` is called with its name.
     """
     run = Run.open(run)
     record, classifier = run.record, RunClassifier(run, "cpu")
