@@ -32,8 +32,9 @@ class Reader:
         self.pipeline = Pipeline.load(runs)
 
     def read(self, source: Source | Strokes, *, pattern: str | None = None, tables: bool = False) -> Reading:
-        """Read a path, bytes, a PIL image or an array. A source that cannot be read gives the status "error".
+        """Read a path, bytes, an open binary file, a data URL, a PIL image or an array.
 
+        A source that cannot be read gives the status "error".
         A list is a drawing of one number: pen strokes, each a list of (x, y) with y pointing down.
         With `tables`, the reading also has each table of the page, cell for cell.
         """
@@ -80,7 +81,7 @@ def _shared_reader() -> Reader:
 
 
 def read(source: Source | Strokes, *, pattern: str | None = None, tables: bool = False) -> Reading:
-    """Read one picture with the shipped networks: a path, bytes, a PIL image, an array or pen strokes."""
+    """Read one picture or drawing with the shipped networks. It takes what `Reader.read` takes."""
     return _shared_reader().read(source, pattern=pattern, tables=tables)
 
 

@@ -1,4 +1,6 @@
+import base64
 import io
+import os
 import struct
 import zlib
 from pathlib import Path
@@ -28,6 +30,23 @@ def assert_same_picture(source, expected=PIXELS):
     picture = load_page(source)
     assert (picture.height, picture.width) == expected.shape
     assert np.abs(picture.pixels.astype(int) - expected).mean() < 3
+
+
+def test_open_files_and_data_urls_are_read_like_bytes():
+    PICTURE.save(just_saved := io.BytesIO(), "PNG")
+    PICTURE.save("a.png")
+    content = just_saved.getvalue()
+    url = f"data:image/png;base64,{base64.b64encode(content).decode()}"
+    reading_end, writing_end = os.pipe()
+    with os.fdopen(writing_end, "wb") as pipe:
+        pipe.write(encoded(PICTURE.convert("1", dither=Image.Dither.NONE)))
+    with Path("a.png").open("rb") as file, os.fdopen(reading_end, "rb") as pipe:
+        assert [inkdigit.read(source) for source in (just_saved, file, url)] == [inkdigit.read(content)] * 3
+        assert inkdigit.read(pipe).text == "472"
+        assert [sheet.values["1"].text for sheet in inkdigit.read_stack(url, file, "a.png").sheets] == ["472"] * 3
+        assert (just_saved.tell(), file.closed) == (len(content), False)
+    faults = {"closed": file, '"rb"': io.StringIO(), "valid base64": url + "!", "not in base64": "data:text/plain,7"}
+    assert all(cause in inkdigit.read(source).message for cause, source in faults.items())
 
 
 def on_transparent(colour):

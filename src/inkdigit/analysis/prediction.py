@@ -19,7 +19,7 @@ from inkdigit.files import png_bytes
 from inkdigit.formatting import csv_text
 from inkdigit.notebooks import note_in_notebook, png_tag
 from inkdigit.pictures.discovery import find_pictures
-from inkdigit.pictures.sources import Source, source_name
+from inkdigit.pictures.sources import Source, is_path, source_name
 
 FIRST = 10
 MOST_SHOWN, SHOWN_PIXELS = 100, 84  # in a notebook
@@ -91,7 +91,7 @@ def predict(
 
 
 def _pictures_in(source: Source) -> Sequence[Source]:
-    if not isinstance(source, str | os.PathLike) or os.path.isfile(source):  # noqa: PTH113 (it never raises)
+    if not is_path(source) or os.path.isfile(source):  # noqa: PTH113 (it never raises)
         return [source]
     if not (found := find_pictures(source)):
         raise InkdigitError(f"There are no pictures in {source}.")

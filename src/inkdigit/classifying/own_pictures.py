@@ -9,7 +9,7 @@ from inkdigit.classifying.classifier import Framing
 from inkdigit.classifying.framing import frame_ink, glyph_ink
 from inkdigit.errors import InkdigitError
 from inkdigit.pictures.ink import Floats, Gray, darkness, resized
-from inkdigit.pictures.sources import Source, count_pages, load_page
+from inkdigit.pictures.sources import Source, count_pages, load_page, unwrapped
 from inkdigit.reading.page import read_page
 from inkdigit.reading.pipeline import Pipeline
 from inkdigit.reading.regions import apply, bounds, boxes_around
@@ -22,7 +22,7 @@ PEER_SIZE = 0.6  # of the main number's height; anything smaller is clutter
 
 def frame_own_picture(source: Source, framing: Framing, classes: tuple[str, ...]) -> Gray:
     """As `frame_picture`, but a picture that a classifier cannot answer for is refused."""
-    if count_pages(source) > 1:
+    if count_pages(source := unwrapped(source)) > 1:
         raise InkdigitError("The file has several pages. A classifier takes one digit; `inkdigit read` takes pages.")
     framed = frame_picture(load_page(source).pixels, framing, are_digits(classes), is_strict=True)
     if framing.fill and not framed.any():

@@ -12,7 +12,7 @@ from inkdigit.errors import InkdigitError
 from inkdigit.machine import usable_cores
 from inkdigit.pictures.long_files import LongFile
 from inkdigit.pictures.pixels import Picture
-from inkdigit.pictures.sources import Source, checksum_of, frames_of, load_frame, load_page, source_name
+from inkdigit.pictures.sources import Source, checksum_of, frames_of, load_frame, load_page, source_name, unwrapped
 
 Result = TypeVar("Result")
 
@@ -53,7 +53,7 @@ class PageSource:
 
 def pages_of(source: Source, name: str | None = None) -> list[PageSource]:
     try:
-        frames = frames_of(source)
+        frames = frames_of(source := unwrapped(source))
     except InkdigitError as error:
         return [PageSource(source, 0, error, name)]
     shared = cache(partial(checksum_of, source)), LongFile.of(source, len(frames))

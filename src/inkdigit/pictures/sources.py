@@ -1,15 +1,20 @@
-"""A path, bytes, an image or an array as pages. Contents decide the format, never the file's name."""
+"""A path, bytes, an open file, a data URL, an image or an array as pages.
 
+Contents decide the format, never the file's name.
+"""
+
+import base64
 import hashlib
 import io
 import math
 import os
+import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, BinaryIO, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,21 +28,67 @@ from inkdigit.pictures.pixels import MAX_PIXELS, Picture, array_to_image, to_pic
 from inkdigit.pictures.tiff import page_frames, seek_page
 
 Encoded = str | os.PathLike[str] | bytes | bytearray | memoryview
-Source = Encoded | Image.Image | NDArray[np.generic]
+Source = Encoded | IO[bytes] | Image.Image | NDArray[np.generic]
 LoadFrame = Callable[[int | None, str], Picture]  # from a frame and a mode
 
 MAX_PAGES = 10_000
 SMALL_BYTES, SMALL_PIXELS = 500_000, 1_000_000
+DATA_URL = re.compile(r"data:([\w.+-]+/[^,]*|;[^,]*)?,")
 _CALLERS_IMAGE = threading.Lock()  # loading or seeking changes a PIL image, which threads may share
 
 
+def is_path(source: Source) -> TypeGuard[str | os.PathLike[str]]:
+    return isinstance(source, os.PathLike) or (isinstance(source, str) and not DATA_URL.match(source))
+
+
 def source_name(source: Source) -> str | None:
-    return os.fspath(source) if isinstance(source, str | os.PathLike) else None
+    return os.fspath(source) if is_path(source) else None
+
+
+def unwrapped(source: Source) -> Encoded | Image.Image | NDArray[np.generic]:
+    """A data URL or an open file as its bytes, and any other source as it is."""
+    if isinstance(source, str) and not is_path(source):
+        head, _, text = source.partition(",")
+        if not head.endswith(";base64"):
+            raise InkdigitError("The data URL is not in base64.")
+        return from_base64(text)
+    if isinstance(source, str | os.PathLike | bytes | bytearray | memoryview | Image.Image | np.ndarray):
+        return source
+    if not hasattr(source, "read"):
+        raise TypeError(
+            f"Expected a path, bytes, an open file, a data URL, a PIL image or an array, not {type(source)}."
+        )
+    return _content_of(source)
+
+
+def from_base64(text: str) -> bytes:
+    """It may have line breaks, the alphabet for URLs and no padding. A web form turns each + into a space."""
+    text = text.strip().rstrip("=\r\n").translate(str.maketrans(" -_", "++/", "\r\n"))
+    try:
+        return base64.b64decode(text + "=" * (-len(text) % 4), validate=True)
+    except ValueError:
+        raise InkdigitError("The picture is not valid base64.") from None
+
+
+def _content_of(file: IO[bytes]) -> bytes:
+    """From its start, since a picture that has just been saved leaves a file at its end. It is put back there."""
+    if getattr(file, "closed", False):
+        raise InkdigitError("The file is closed. Read it inside the `with` block that opens it.")
+    if isinstance(file, io.TextIOBase):
+        raise InkdigitError('The file is open as text. Open it with "rb".')
+    with _explained():
+        if not getattr(file, "seekable", lambda: False)():
+            return file.read()
+        place = file.tell()
+        file.seek(0)
+        content = file.read()
+        file.seek(place)
+        return content
 
 
 def checksum_of(source: Source) -> str | None:
     """Of a file's bytes. It starts with letters, so that no spreadsheet takes it for a number."""
-    if isinstance(source, Image.Image | np.ndarray):
+    if isinstance(source := unwrapped(source), Image.Image | np.ndarray):
         return None
     with suppress(InkdigitError), _stream(source) as file:
         digest = hashlib.file_digest(file, "sha256")  # type: ignore[call-overload]
@@ -55,7 +106,7 @@ def is_small(content: bytes) -> bool:
 
 def frames_of(source: Source) -> Sequence[int]:
     """Where each page lies in the file. Of an animation, only the first frame counts."""
-    if isinstance(source, np.ndarray):
+    if isinstance(source := unwrapped(source), np.ndarray):
         return [0]
     with _opened(source) as opened:
         if isinstance(opened, Image.Image):
@@ -87,6 +138,7 @@ def count_pages(source: Source) -> int:
 
 def load_page(source: Source, index: int | None = None, mode: str = "L") -> Picture:
     """One page, upright, in mode "L" or "RGB". By default the first, or the frame that a PIL image stands at."""
+    source = unwrapped(source)
     if index is None and isinstance(source, Image.Image):
         return load_frame(source, None, mode)
     if not 0 <= (index := index or 0) < len(frames := frames_of(source)):
@@ -95,7 +147,7 @@ def load_page(source: Source, index: int | None = None, mode: str = "L") -> Pict
 
 
 def load_frame(source: Source, frame: int | None, mode: str = "L") -> Picture:
-    if isinstance(source, np.ndarray):
+    if isinstance(source := unwrapped(source), np.ndarray):
         return to_picture(array_to_image(source), mode)
     with frame_loader(source, is_for_one=True) as load:
         return load(frame, mode)
@@ -139,10 +191,6 @@ def _opened(source: Encoded | Image.Image) -> Iterator[Image.Image | BinaryIO]:
 
 @contextmanager
 def _stream(source: Encoded) -> Iterator[BinaryIO]:
-    if not isinstance(source, str | os.PathLike | bytes | bytearray | memoryview):
-        raise TypeError(
-            f"Expected a path, bytes (an open file's .read()), a PIL image or an array, not {type(source)}."
-        )
     with _explained(), Path(source).open("rb") if isinstance(source, str | os.PathLike) else io.BytesIO(source) as file:
         yield file
 

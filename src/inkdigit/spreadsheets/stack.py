@@ -22,7 +22,7 @@ from inkdigit.forms.identities import missing
 from inkdigit.machine import return_freed_memory
 from inkdigit.pictures.discovery import find_pictures
 from inkdigit.pictures.pages import PageSource, in_order, pages_of
-from inkdigit.pictures.sources import Source
+from inkdigit.pictures.sources import Source, is_path
 from inkdigit.reader import Reader
 from inkdigit.reading.sheets import Sheet
 from inkdigit.spreadsheets.columns import Columns, cell_rows, form_columns, listed_cells, number_columns
@@ -219,7 +219,7 @@ def _lightened(sheet: Sheet, weighed: Container[str] = (), store: CropStore | No
 
 
 def _files(sources: Sequence[Source]) -> Sequence[Source]:
-    paths = [source for source in sources if isinstance(source, str | os.PathLike)]
+    paths = [source for source in sources if is_path(source)]
     files = (
         find_pictures(*paths) if len(paths) == len(sources) else [x for source in sources for x in _expanded(source)]
     )
@@ -229,7 +229,7 @@ def _files(sources: Sequence[Source]) -> Sequence[Source]:
 
 
 def _expanded(source: Source) -> Sequence[Source]:
-    return find_pictures(source) if isinstance(source, str | os.PathLike) else [source]
+    return find_pictures(source) if is_path(source) else [source]
 
 
 def _count(number: int, noun: str) -> str:
