@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from traceback import walk_tb
 
 EXTRAS = {
     "train": "jinja2 loky matplotlib onnx onnxscript polars pooch psutil pydantic requests safetensors scipy "
     "tensorboard tomlkit torch",
-    "serve": "anyio fastapi python_multipart starlette uvicorn",
+    "serve": "anyio fastapi psutil pydantic python_multipart segno starlette tomlkit uvicorn",
     "cluster": "dask distributed",
 }
 
@@ -53,6 +54,9 @@ def naming_missing_extra() -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         library = (error.name or "").partition(".")[0]
-        if not (extra := next((extra for extra, libraries in EXTRAS.items() if library in libraries.split()), None)):
+        if not (extras := [extra for extra, libraries in EXTRAS.items() if library in libraries.split()]):
             raise
+        importers = (frame.f_globals.get("__name__", "") for frame, _ in walk_tb(error.__traceback__))
+        is_for_server = any(name.startswith("inkdigit.server.") for name in importers)
+        extra = "serve" if is_for_server and "serve" in extras else extras[0]
         raise InkdigitError(f'This needs {library}. In the inkdigit folder, run: pip install ".[{extra}]"') from None

@@ -15,12 +15,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
+import inkdigit
 from inkdigit.server.guard import MAX_BODY_BYTES, MAX_REQUESTS
 
 from writing import encoded, written
 
 PICTURE = encoded(written("7.5"))
-DATA_URL = f"data:image/png;base64,{base64.b64encode(PICTURE).decode()}"
+BASE64 = base64.b64encode(PICTURE).decode()
+DATA_URL = f"data:image/png;base64,{BASE64}"
 PAGE_ROUTES = ("read", "boxes", "verdict", "results.csv", "open-results", "reference", "headings", "form", "open-form")
 
 
@@ -46,12 +48,27 @@ def pdf(page, count):
         {"json": {"image": DATA_URL, "id": 3}},
         {"data": {"image": DATA_URL}},
         {"files": {"image": (None, DATA_URL)}},
+        {"content": base64.encodebytes(PICTURE)},
+        {"content": f"id=3&image={BASE64}"},
+        {"json": {"id": "f" * 64, "image": base64.urlsafe_b64encode(PICTURE).decode().rstrip("=")}},
+        {"json": {"id": "f" * 64, "image": DATA_URL, "strokes": []}},
+        {"content": encoded(written("7.5"), "PPM")},
     ],
 )
 def test_every_way_to_send_a_picture_gives_what_the_command_prints(client, cli, body):
     written("7.5").save("picture.png")
     (result,) = client.post("/v1/read", **body).json()["results"]
     assert result | {"file": "picture.png"} == json.loads(cli("read", "picture.png", "--format", "jsonl").stdout)
+
+
+def test_strokes_read_as_they_do_in_python(client):
+    strokes = [[[10, 10], [40, 10], [22, 60]], [[70, 10], [70, 60]]]
+    expected = json.loads(json.dumps(inkdigit.read(strokes).to_dict()))
+    assert expected["text"] == "71"
+    for body in ({"strokes": strokes}, strokes):
+        assert client.post("/v1/read", json=body).json() == {"results": [expected]}
+    (result,) = client.post("/v1/read", json={"strokes": strokes, "pattern": r"\d{5}"}).json()["results"]
+    assert result["status"] == "unsure"
 
 
 def test_a_pattern_may_be_in_the_query_or_the_body(client):
@@ -101,6 +118,9 @@ def claiming(width, height):
         ({"content": b"hello"}, 422, "not a picture"),
         ({"content": PICTURE[:200]}, 422, "cut short"),
         ({"content": "data:image/png;base64,!"}, 400, "base64"),
+        ({"json": {"strokes": 7}}, 400, "list"),
+        ({"json": {"strokes": [[1, 2]]}}, 422, "two numbers"),
+        ({"json": [[[1, 2]]] * 201}, 413, "200 strokes"),
         ({"content": "{broken"}, 400, "JSON"),
         ({"json": {"image": 7}}, 400, "no picture"),
         ({"content": b"x", "headers": {"Content-Type": "multipart/form-data"}}, 400, "multipart"),
@@ -120,7 +140,7 @@ def test_bad_input_gets_a_4xx_with_the_cause(client, options, status, cause):
 @settings(max_examples=60)
 @given(
     st.sampled_from(["v1/read", "v1/classify", *(f"page/{route}" for route in PAGE_ROUTES)]),
-    st.sampled_from([b"", b"{", b'{"sheets":', b"data:", b"--x\r\n", b"%PDF-", PICTURE[:40]]),
+    st.sampled_from([b"", b"{", b'{"sheets":', b"data:", b"[[[", b"--x\r\n", b"%PDF-", PICTURE[:40]]),
     st.binary(max_size=30),
     st.sampled_from(["application/json", "multipart/form-data; boundary=x"]),
 )
@@ -170,15 +190,18 @@ def test_the_schema_describes_the_results(client):
     assert "confidence" in schema["components"]["schemas"]["Reading"]["properties"]
 
 
-def test_it_starts_without_pytorch_and_names_a_port_in_use(server):
-    script = "import sys; sys.modules.update(torch=None, onnx=None); from inkdigit.cli import main; main()"
+@pytest.mark.parametrize(
+    ("absent", "error"), [("torch onnx", "Cannot listen on 127.0.0.1"), ("tomlkit", 'pip install ".[serve]"')]
+)
+def test_it_starts_without_pytorch_and_names_a_port_in_use_or_its_missing_extra(server, absent, error):
+    script = f"import sys; sys.modules.update(dict.fromkeys({absent.split()})); from inkdigit.cli import main; main()"
     result = subprocess.run(
         [sys.executable, "-c", script, "serve", "--port", str(urlsplit(server).port)],
         capture_output=True,
         text=True,
         timeout=60,
     )
-    assert result.stderr.startswith("Error: Cannot listen on 127.0.0.1")
+    assert result.stderr.startswith("Error: ") and error in result.stderr
 
 
 def sent(**changes):

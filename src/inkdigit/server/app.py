@@ -23,7 +23,9 @@ from inkdigit.files import png_bytes
 from inkdigit.pictures.pages import PageSource, confined_to_page
 from inkdigit.pictures.sources import is_small
 from inkdigit.reader import Reader, rule_of
+from inkdigit.reading.drawings import read_drawing
 from inkdigit.reading.results import Reading
+from inkdigit.server.access import TokenCheck
 from inkdigit.server.guard import Guard
 from inkdigit.server.lanes import Lanes
 from inkdigit.server.page_routes import page_routes
@@ -38,18 +40,18 @@ PAGE_HEADERS = {
     "Cache-Control": "no-cache",
 }
 BINARY = {"type": "string", "format": "binary"}
-PICTURE_BODY = {
-    "requestBody": {
-        "required": True,
-        "content": {
-            "application/octet-stream": {"schema": BINARY},
-            "multipart/form-data": {"schema": {"type": "object", "properties": {"file": BINARY}}},
-            "application/json": {
-                "schema": {"type": "object", "properties": {"image": {"type": "string", "description": "A data URL"}}}
-            },
-        },
+IMAGE = {"type": "string", "description": "A data URL, or plain base64"}
+POINT = {"type": "array", "items": {"type": "number"}, "minItems": 2, "maxItems": 2}
+STROKES = {"type": "array", "items": {"type": "array", "items": POINT}, "description": "Each a list of [x, y]"}
+
+
+def _body_schema(**json_fields: object) -> dict[str, Any]:
+    content = {
+        "application/octet-stream": {"schema": BINARY},
+        "multipart/form-data": {"schema": {"type": "object", "properties": {"file": BINARY}}},
+        "application/json": {"schema": {"type": "object", "properties": json_fields}},
     }
-}
+    return {"requestBody": {"required": True, "content": content}}
 
 
 @dataclass
@@ -67,20 +69,28 @@ def create_app(
     classifiers: Sequence[Classifier] = (),
     origins: Sequence[str] = (),
     host: str = "127.0.0.1",
+    token: str | None = None,
 ) -> FastAPI:
-    """`origins` are the other web pages that may call it, and `host` is the address that it will listen on."""
+    """The FastAPI app that `inkdigit serve` runs: the page and the HTTP API.
+
+    `origins` are the other web pages that may call it, and `host` is the address that it will listen on.
+    With a `token`, every request but /health must carry it.
+    """
     # FastAPI's own docs page loads scripts from elsewhere.
     app = FastAPI(
         title="inkdigit", version=__version__, docs_url=None, redoc_url=None, responses={"4XX": {"model": Refusal}}
     )
     reader, lanes = reader or Reader(), Lanes()
 
-    @app.post("/v1/read", response_model=Results, openapi_extra=PICTURE_BODY)
+    @app.post("/v1/read", response_model=Results, openapi_extra=_body_schema(image=IMAGE, strokes=STROKES))
     async def read(request: Request, pattern: str | None = None, tables: bool = False) -> Response:
-        """Read the numbers on every page. If no page can be read, the answer is a 4xx."""
-        parcel = await unpack(request)
-        rule_of(pattern := parcel.texts.get("pattern") or None)
+        """Read the numbers on every page, or one from pen strokes. If no page can be read, the answer is a 4xx."""
+        parcel = await unpack(request, takes_strokes=True)
+        rule = rule_of(pattern := parcel.texts.get("pattern") or None)
         tables = tables or parcel.texts.get("tables", "").lower() in ("1", "true")
+        if parcel.strokes is not None:
+            drawn = await lanes.run(partial(read_drawing, parcel.strokes, reader.pipeline, rule), is_quick=True)
+            return Response(json.dumps({"results": [drawn.to_dict()]}), media_type="application/json")
         pages, results = await lanes.pages(parcel.uploads), []
         async for result in lanes.each(partial(_read, reader, pattern, tables), pages):
             results.append(result)
@@ -90,7 +100,7 @@ def create_app(
             raise faults[0]
         return Response(json.dumps({"results": [reading for reading, _ in results]}), media_type="application/json")
 
-    @app.post("/v1/classify", openapi_extra=PICTURE_BODY)
+    @app.post("/v1/classify", openapi_extra=_body_schema(image=IMAGE))
     async def classify(request: Request) -> dict[str, list[dict[str, Any]]]:
         """What each classifier given by --run makes of one glyph, and the image that it saw."""
         content = (await unpack(request)).uploads[0].content
@@ -110,6 +120,8 @@ def create_app(
     for kind in (InkdigitError, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(kind, _refuse)
     app.add_middleware(Guard, origins=origins, host=host)
+    if token:
+        app.add_middleware(TokenCheck, token=token)
     if origins:
         app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["GET", "POST"], allow_headers=["*"])
     return app

@@ -9,6 +9,8 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from inkdigit.server.addresses import is_loopback
+
 MAX_BODY_BYTES = 200 * 10**6
 MAX_HELD_BYTES = 10**9  # of all bodies together
 MAX_REQUESTS = 64  # at work or waiting
@@ -24,8 +26,8 @@ class Guard:
 
     def __init__(self, app: ASGIApp, origins: Collection[str], host: str) -> None:
         self._app, self._origins = app, origins
-        is_local = host in LOOPBACK_NAMES or host.startswith("127.")
-        self._names = {*LOOPBACK_NAMES, host, *(urlsplit(origin).hostname for origin in origins)} if is_local else None
+        names = {*LOOPBACK_NAMES, host, *(urlsplit(origin).hostname for origin in origins)}
+        self._names = names if is_loopback(host) else None
         self._requests = self._held = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

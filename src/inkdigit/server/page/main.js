@@ -98,6 +98,9 @@ document.onkeydown = (event) => {
   if (work) onHistoryKey(event, work);
 };
 
+// A cookie now holds the token, and others may be looking at the screen.
+if (location.search.includes("token=")) history.replaceState(null, "", location.pathname + location.hash);
+
 byId("dismiss").onclick = () => tell();
 libraryListeners.add(onLibraryChange);
 addEventListener("hashchange", route);

@@ -2,8 +2,8 @@
 
 /** The server is stopped, out of reach or busy. The same request may work later. */
 export class Unreachable extends Error {
-  constructor() {
-    super("The server does not answer. Is inkdigit serve still running?");
+  constructor(message = "The server does not answer. Is inkdigit serve still running?") {
+    super(message);
   }
 }
 
@@ -16,6 +16,7 @@ export class Refusal extends Error {
 
 export const RETRY_MS = 1000;
 const PASSING = [408, 429, 502, 503, 504];
+const NEW_TOKEN = "The server has a new token. Open the address that inkdigit serve printed, and your work goes on.";
 
 /** @type {Limits} */
 export const limits = await (await fetch("page/limits")).json();
@@ -32,6 +33,7 @@ export async function post(
 ) {
   const response = await fetch(path, { method: "POST", body, signal }).catch(unreachable);
   if (response.ok) return response;
+  if (response.status === 401) throw new Unreachable(NEW_TOKEN);
   if (PASSING.includes(response.status)) unreachable();
   const { detail } = await response.json().catch(() => ({ detail: `The server failed (${response.status}).` }));
   throw new Refusal(detail, response.status);
@@ -74,8 +76,9 @@ export async function* jsonLines(/** @type {Response} */ response) {
   }
 }
 
+/** Not `health`, which answers without the token. */
 export const isAnswering = () =>
-  fetch("health", { cache: "no-store" }).then(
+  fetch("page/limits", { cache: "no-store" }).then(
     (response) => response.ok,
     () => false,
   );
