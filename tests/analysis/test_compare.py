@@ -212,7 +212,7 @@ def is_at_work(process):
 
 
 def test_a_killed_comparison_goes_on_with_its_runs_and_leaves_nothing_behind(cli):
-    arguments = ["compare", "softmax", "--set", "steps=3000", "--seeds", "1", "--out", "out"]
+    arguments = ["compare", "softmax", "--set", "steps=2000", "--seeds", "1", "--out", "out"]
     with subprocess.Popen([sys.executable, "-m", "inkdigit", *arguments]) as process:
         while not any(Path("out").glob(".unfinished/*/events*")) and process.poll() is None:
             time.sleep(0.02)

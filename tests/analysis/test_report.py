@@ -12,8 +12,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 import inkdigit
 from inkdigit.analysis.reporting import activations, learning_curves, mistakes
+from inkdigit.analysis.reporting.activations import probe
 from inkdigit.analysis.reporting.mistakes import confusion_figure
-from inkdigit.analysis.reporting.probes import probe
 from inkdigit.datasets.dataset import Dataset
 from inkdigit.plotting.style import house_style, new_canvas
 

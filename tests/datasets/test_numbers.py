@@ -102,24 +102,15 @@ def test_the_reader_learns_a_users_convention_and_reports_before_and_after(cli):
     Path("labels.csv").write_text(
         "".join(f"{index}.png,{text.replace('7', '1')}\n" for index, text in enumerate(texts))
     )
-    result = cli(
-        "train",
-        "reader",
-        "--from",
-        "builtin",
-        "--data",
-        "labels.csv",
-        "--set",
-        "steps=30",
-        "--set",
-        "batch=2",
-        "--set",
-        "rate=0.02",
-    )
+    settings = "--set", "steps=30", "--set", "batch=2", "--set", "rate=0.02"
+    result = cli("train", "reader", "--from", "builtin", "--data", "labels.csv", *settings)
     record = inkdigit.Run.open("runs/reader").record
     assert record.test_accuracy_before == 0
     assert record.test_accuracy > 0.5
     assert "0.0% exact before" in result.stdout
+    assert "does worse" not in result.stderr
+    record.model_copy(update={"test_accuracy_before": 0.9, "test_accuracy": 0.6}).save(Path("runs/reader"))
+    assert "does worse" in cli("train", "--resume", "--out", "runs/reader").stderr
 
 
 def test_a_checked_table_of_forms_teaches_a_reader_that_reads_forms(cli, exam, fill):

@@ -44,7 +44,7 @@ class Prediction:
     def _repr_html_(self) -> str:
         from PIL import Image
 
-        picture, lines = "", ["#" * self.name.isdigit() + Path(self.name).name, self.message]
+        picture, lines = "", [f"#{self.name}" if self.name.isdigit() else Path(self.name).name, self.message]
         if self.image is not None:
             large = self.image.repeat(4, 0).repeat(4, 1)  # a browser would blur the pixels
             picture = png_tag(png_bytes(Image.fromarray(large)), self.name, SHOWN_PIXELS)
@@ -59,7 +59,7 @@ class Predictions(list[Prediction]):
     """A list that a notebook shows as pictures."""
 
     def _repr_html_(self) -> str:
-        more = f"<p>These are the first {MOST_SHOWN} of {len(self):,}.</p>" * (len(self) > MOST_SHOWN)
+        more = f"<p>These are the first {MOST_SHOWN} of {len(self):,}.</p>" if len(self) > MOST_SHOWN else ""
         return f"<div>{''.join(prediction._repr_html_() for prediction in self[:MOST_SHOWN])}</div>{more}"
 
 

@@ -33,7 +33,7 @@ def differing_keys(runs: Sequence[Run]) -> list[str]:
     if "layers" in keys:
         return [key for key in keys if "." not in key or key.startswith("augment.")]
     has_other_code = len({run.record.network_digest for run in runs}) > 1
-    return [*dict.fromkeys(keys + ["network"] * has_other_code)]
+    return [*dict.fromkeys([*keys, "network"] if has_other_code else keys)]
 
 
 def _plain(value: object) -> object:

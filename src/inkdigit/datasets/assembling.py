@@ -69,7 +69,7 @@ def class_indices(part: Labelled, classes: tuple[str, ...]) -> NDArray[np.int64]
     indices = np.array([places.get(str(value), -1) for value in values], np.int64)[rows]
     if (indices < 0).any():
         row = int(indices.argmin())
-        known = ", ".join(classes[:12]) + ", …" * (len(classes) > 12)
+        known = ", ".join(classes[:12]) + (", …" if len(classes) > 12 else "")
         raise InkdigitError(
             f"{part.name}, image {row + 1:,}: the class {str(part.labels[row])!r} was not trained on, only {known}."
         )

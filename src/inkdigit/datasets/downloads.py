@@ -1,6 +1,5 @@
 """The public sets that are known by name, fetched once into the user's cache."""
 
-import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,8 +7,7 @@ import pooch
 from requests import RequestException
 
 from inkdigit.datasets.formats import emnist
-from inkdigit.datasets.formats.idx import File
-from inkdigit.datasets.formats.idx_folder import read_idx_files, set_of
+from inkdigit.datasets.formats.idx_folder import read_idx_archive, read_idx_files
 from inkdigit.datasets.labelled import Parts
 from inkdigit.errors import InkdigitError
 
@@ -61,9 +59,7 @@ def read_download(name: str) -> Parts:
     paths = _fetch(name, download)
     if download.classes:
         return {key: part.named(download.classes) for key, part in read_idx_files(paths, name).items()}
-    with zipfile.ZipFile(paths[0]) as archive:
-        members: list[File] = [zipfile.Path(archive, member) for member in archive.namelist()]
-        return read_idx_files([file for file in members if set_of(file) == name], name)
+    return read_idx_archive(paths[0], name)
 
 
 def _fetch(name: str, download: Download) -> list[Path]:

@@ -1,14 +1,12 @@
 """Tell which form a user's data has, and read it."""
 
 import os
-import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 
 from inkdigit.datasets import mnist
 from inkdigit.datasets.formats.arrays import Arrays, read_arrays, read_npz
-from inkdigit.datasets.formats.idx import File
-from inkdigit.datasets.formats.idx_folder import read_idx_files, set_of
+from inkdigit.datasets.formats.idx_folder import read_idx_archive, read_idx_files, set_of
 from inkdigit.datasets.formats.picture_folders import read_split_folders
 from inkdigit.datasets.formats.picture_list import list_in, read_picture_list
 from inkdigit.datasets.formats.pixel_csv import holds_pixels, read_pixel_csv
@@ -44,7 +42,7 @@ def _read_file(path: Path) -> Parts:
     if suffix == ".npz":
         return read_npz(path)
     if suffix == ".zip":
-        return _read_archive(path)
+        return read_idx_archive(path)
     if suffix == ".parquet":
         return _read_parquet([path])
     if suffix in TABLE_SUFFIXES and holds_pixels(path):
@@ -72,17 +70,6 @@ def _near_top(folder: Path, pattern: str) -> list[Path]:
     """Down to torchvision's MNIST/raw."""
     found = (file for depth in range(3) for file in folder.glob("*/" * depth + pattern))
     return [file for file in found if file.is_file() and not file.name.startswith(".")]
-
-
-def _read_archive(path: Path) -> Parts:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            members: list[File] = [zipfile.Path(archive, member) for member in archive.namelist()]
-            if files := [file for file in members if set_of(file) is not None and file.is_file()]:
-                return read_idx_files(files, str(path))
-    except zipfile.BadZipFile:
-        raise InkdigitError(f"{path} is cut short or damaged.") from None
-    raise InkdigitError(f"{path} holds no IDX files. Unzip it, and name what was inside.")
 
 
 def _read_parquet(files: Iterable[Path]) -> Parts:

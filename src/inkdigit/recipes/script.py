@@ -108,7 +108,7 @@ class _Network:
             case layers.Dense():
                 code = f"nn.Linear({' * '.join(str(x) for x in shape if x > 1) or 1}, {channels}"
                 code += ")" if planned.has_bias else ", bias=False)"
-                signal += ".flatten(1)" * (len(shape) > 1)
+                signal += ".flatten(1)" if len(shape) > 1 else ""
                 self._start(name, layer.weights, planned.has_bias)
             case layers.Residual():
                 conv, signal = _convolution(layer.inner(shape), shape, channels, False, signal)
@@ -137,7 +137,7 @@ class _Network:
 
     def _start(self, name: str, own: layers.Initialisation | None, has_bias: bool) -> None:
         bias = f"nn.init.constant_({{}}.bias, {self._recipe.bias})" if self._recipe.bias else "nn.init.zeros_({}.bias)"
-        lines = INITIALISERS[own or self._recipe.weights].format("{}.weight"), bias * has_bias
+        lines = INITIALISERS[own or self._recipe.weights].format("{}.weight"), bias if has_bias else ""
         self.starts[tuple(filter(None, lines))].append(f"self.{name}")
         self.weighted.append(name)
 
@@ -152,7 +152,7 @@ def _convolution(layer: layers.Conv, shape: layers.Shape, channels: int, bias: b
         signal = f"F.pad({signal}, {left, right, top, bottom})"
     elif top or left:
         options["padding"] = [top, left]
-    words = [f"{key}={_window(value)}" for key, value in options.items()] + ["bias=False"] * (not bias)
+    words = [f"{key}={_window(value)}" for key, value in options.items()] + ([] if bias else ["bias=False"])
     return f"nn.Conv2d({shape[0]}, {channels}, {', '.join(words)})", signal
 
 

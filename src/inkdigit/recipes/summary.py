@@ -44,7 +44,7 @@ def _details(recipe: Recipe, layer: layers.Layer) -> str:
         case layers.Conv() | layers.Pool() | layers.Residual():
             keys = layer.model_dump(exclude_none=True, exclude={"type", "kernel", "channels", "weights"})
             words = [f"kernel {shape_text(layers.pair(layer.kernel))}", *(f"{key} {x}" for key, x in keys.items())]
-            return ", ".join(words + ["batch norm", recipe.activation] * isinstance(layer, layers.Residual))
+            return ", ".join([*words, "batch norm", recipe.activation] if isinstance(layer, layers.Residual) else words)
         case layers.Activation():
             return layer.function or recipe.activation
         case layers.Dropout():

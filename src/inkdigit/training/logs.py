@@ -88,7 +88,8 @@ def training_graph(recipe: Recipe, image: Shape, layers: Sequence[LayerSummary],
             place = "/".join([scope, *inner, SCOPE_OF.get(last, last)])
             variables.append(add(f"{place}/values", "Variable", shape=shape))
             add(f"{place}/histogram", "HistogramSummary", variables[-1:])
-            trained += variables[-1:] * (name not in frozen)
+            if name not in frozen:
+                trained.append(variables[-1])
         inputs, facts = [*map(outputs.__getitem__, layer.inputs), *variables], {"settings": layer.details}
         outputs[layer.name] = add(f"{scope}/{layer.kind}", layer.kind, inputs, (-1, *layer.output), **facts)
     logits = outputs[layers[-1].name] if layers else outputs[INPUT]

@@ -143,7 +143,8 @@ def _fairness(standings: Sequence[Standing]) -> list[str]:
     recipes, seen = [x.runs[0].recipe for x in standings], [x.images_seen for x in standings]
     if max(seen) <= EQUAL_IMAGES * min(seen):
         count = f"{seen[0]:,}" if len(set(seen)) == 1 else f"about {round(sum(seen) / len(seen), -2):,.0f}"
-        return [f"Each saw {count} images, so a smaller batch took more steps."] * (len({x.batch for x in recipes}) > 1)
+        is_batch_varied = len({x.batch for x in recipes}) > 1
+        return [f"Each saw {count} images, so a smaller batch took more steps."] if is_batch_varied else []
     text = f"They saw different numbers of images, from {min(seen):,} to {max(seen):,}, which may explain a gap."
     if any(recipe.patience for recipe in recipes):
         return [text]

@@ -67,9 +67,11 @@ class Grid:
         cls, cells: Mapping[str, Mapping[str, str]], runs: Mapping[str, Sequence[Run]], resolution: float
     ) -> Self | None:
         """`cells` gives each variant's values. None unless they are every combination of two settings or more."""
-        keys = {key: [*dict.fromkeys(own.get(key, "") for own in cells.values())] for x in cells.values() for key in x}
+        keys = {
+            key: [*dict.fromkeys(cell.get(key, "") for cell in cells.values())] for x in cells.values() for key in x
+        }
         levels = {key: values for key, values in keys.items() if len(values) > 1}
-        names = {tuple(own.get(key, "") for key in levels): name for name, own in cells.items()}
+        names = {tuple(cell.get(key, "") for key in levels): name for name, cell in cells.items()}
         shape = [len(values) for values in levels.values()]
         if len(levels) < 2 or not len(names) == len(cells) == math.prod(shape):
             return None
@@ -89,13 +91,12 @@ class Grid:
 
     @property
     def method(self) -> str:
-        return (
+        text = (
             "A setting's size is the gap between its best and worst value, in points of validation accuracy. For two "
             "settings it is the most that one's effect changes with the other. Variation is the share of all "
             f"differences between runs that it explains. The test is an analysis of variance at {ALPHA:.0%}."
-            + " A run that diverged counts as guessing."
-            * self.has_diverged
         )
+        return f"{text} A run that diverged counts as guessing." if self.has_diverged else text
 
     def table(self) -> list[tuple[str, ...]]:
         rows = [(x.name, f"{100 * x.size:.2f}", x.best or "-", f"{x.explained:.0%}", x.verdict) for x in self.effects]
@@ -108,10 +109,13 @@ class Grid:
     def _effect(self, keys: tuple[str, ...]) -> Effect:
         from scipy.stats import f
 
-        own = means = self.means(*keys)
+        deviations = means = self.means(*keys)
         for axis in range(len(keys)):
-            own = own - own.mean(axis, keepdims=True)
-        squares, dof = float((own**2).mean()) * self.scores.size, math.prod(size - 1 for size in own.shape)
+            deviations = deviations - deviations.mean(axis, keepdims=True)
+        squares, dof = (
+            float((deviations**2).mean()) * self.scores.size,
+            math.prod(size - 1 for size in deviations.shape),
+        )
         p_value, seeds = None, self.scores.shape[-1]
         if seeds > 1:
             # Equal values do not show that there is no noise, only that it is below one step.

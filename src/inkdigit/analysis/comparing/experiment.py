@@ -112,21 +112,23 @@ def _named(
 ) -> tuple[list[Variant], dict[str, NetworkSource], dict[str, dict[str, str]]]:
     """A name says only what tells the variant from the others."""
 
-    def label(variant: Variant, own: NetworkSource | None) -> str:
-        if not own:
+    def label(variant: Variant, network: NetworkSource | None) -> str:
+        if not network:
             return variant.name
-        is_alone = len({x.name for x, other in made if other == own}) == 1
-        stem = f"{Path(own.path).stem}.{own.name}" if len({x for _, x in made if x and x.name == own.name}) > 1 else ""
-        return (stem or own.name) + ("" if is_alone else f" with {variant.name}")
+        is_alone = len({x.name for x, other in made if other == network}) == 1
+        has_namesake = len({x for _, x in made if x and x.name == network.name}) > 1
+        name = f"{Path(network.path).stem}.{network.name}" if has_namesake else network.name
+        return name if is_alone else f"{name} with {variant.name}"
 
     networks, cells = dict[str, NetworkSource](), dict[str, dict[str, str]]()
     labels, variants = [label(*each) for each in made], []
     is_alone = len({text for text, (variant, _) in zip(labels, made, strict=True) if variant.changes}) == 1
-    for text, (variant, own) in zip(labels, made, strict=True):
+    for text, (variant, network) in zip(labels, made, strict=True):
         values = {key: str(value) for key, value in variant.changes.items()}
-        name = " ".join([text] * (not (is_alone and values)) + [f"{key}={value}" for key, value in values.items()])
+        words = [f"{key}={value}" for key, value in values.items()]
+        name = " ".join(words if is_alone and words else [text, *words])
         variants.append(replace(variant, name=name))
-        networks |= {name: own} if own else {}
+        networks |= {name: network} if network else {}
         cells |= {name: {"recipe": text, **values}} if values else {}
     return variants, networks, cells
 

@@ -58,7 +58,7 @@ def judge(groups: Sequence[Sequence[float]], images: int) -> list[Verdict]:
         if is_unstable(scores, images):
             spread = f"unstable, from {min(scores):.1%} to {max(scores):.1%}"
             if outcome in ("too few seeds", "too close"):
-                outcome, text = "unstable", spread + "; every seed is worse" * (max(scores) < min(leader))
+                outcome, text = "unstable", f"{spread}; every seed is worse" if max(scores) < min(leader) else spread
             else:
                 text = f"{text}; {spread}"
         verdicts.append(Verdict(outcome, text, p, needed))

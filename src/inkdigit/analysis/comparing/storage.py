@@ -6,12 +6,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from inkdigit.datasets.dataset import Dataset
-from inkdigit.errors import InkdigitError
 from inkdigit.files import retry_while_held, write_whole
-from inkdigit.recipes.recipe import Recipe
 from inkdigit.training import folders
-from inkdigit.training.runs import NetworkRecord, Run
 
 RUNS = "runs"
 MARKER, UNFINISHED = ".comparison", ".unfinished"
@@ -40,16 +36,6 @@ def variant_folders(out: Path, names: Iterable[str]) -> dict[str, Path]:
         taken.add(stem.casefold())
         places[name] = out / RUNS / stem
     return places
-
-
-def is_stored(folder: Path, recipe: Recipe, dataset: Dataset, network: NetworkRecord | None) -> bool:
-    if not folder.exists():
-        return False
-    run = Run.open(folder)
-    stored = run.recipe.resolved(), run.record.data_digest, run.record.network_digest
-    if stored != (recipe.resolved(), dataset.digest, network.digest if network else None):
-        raise InkdigitError(f"{folder} was trained with other settings, layers or data. Choose another --out.")
-    return True
 
 
 def store(folder: Path, files: Files) -> None:

@@ -20,7 +20,7 @@ import loky  # unlike multiprocessing, it does not run the user's script again i
 import psutil
 import torch
 
-from inkdigit.analysis.comparing.storage import UNFINISHED, Files, files_of, is_stored, store
+from inkdigit.analysis.comparing.storage import UNFINISHED, Files, files_of, store
 from inkdigit.datasets import mnist
 from inkdigit.datasets.dataset import Dataset
 from inkdigit.errors import InkdigitError, naming_missing_extra
@@ -60,7 +60,13 @@ class Job:
     source: NetworkSource | None = None
 
     def is_stored(self) -> bool:
-        return is_stored(self.folder, self.recipe, self.dataset, self.network)
+        if not self.folder.exists():
+            return False
+        run = Run.open(self.folder)
+        stored = run.recipe.resolved(), run.record.data_digest, run.record.network_digest
+        if stored != (self.recipe.resolved(), self.dataset.digest, self.network.digest if self.network else None):
+            raise InkdigitError(f"{self.folder} was trained with other settings, layers or data. Choose another --out.")
+        return True
 
     def estimated_seconds(self) -> float:
         size, classes = self.dataset.image_size, len(self.dataset.classes)
@@ -94,15 +100,17 @@ def train_all(
         device = str(choose_device(device, on_note))
         count = local_workers(jobs, device)
         finished = on_this_machine(jobs, device, count, out / UNFINISHED)
-    total, behind = sum(map(Job.estimated_seconds, jobs)), 0.0
+    total, work_done = sum(map(Job.estimated_seconds, jobs)), 0.0
     on_progress(ComparisonProgress(0, len(jobs), total / count))
     for done, (job, files) in enumerate(finished, 1):
         store(job.folder, files)
-        behind += (guess := job.estimated_seconds())
+        work_done += (guess := job.estimated_seconds())
         # The other workers are on average halfway through a run of their own.
-        under_way = min((count - 1) * guess / 2, total - behind)
+        work_begun = min((count - 1) * guess / 2, total - work_done)
         on_progress(
-            ComparisonProgress(done, len(jobs), (time.perf_counter() - started) * (total / (behind + under_way) - 1))
+            ComparisonProgress(
+                done, len(jobs), (time.perf_counter() - started) * (total / (work_done + work_begun) - 1)
+            )
         )
 
 

@@ -43,7 +43,7 @@ def errors(standings: Sequence[Standing]) -> Section:
     curve, axes = _plot(standings, "validation_accuracy", "Validation error", lambda x: max(1 - x, LEAST_ERROR))
     axes.set_xlim(left=0)
     _error_scale(axes, "y")
-    labels = fit_labels([x.name + " (diverged)" * (not x.finished) for x in standings], WIDTH - 30, 2)
+    labels = fit_labels([x.name if x.finished else f"{x.name} (diverged)" for x in standings], WIDTH - 30, 2)
     tops = np.cumsum([0, *((label.count("\n") + 1) * LINE_HEIGHT + 17 for label in labels)])
     ends, axes = new_plot(tops[-1] + 45, title="Validation error of each run", ylim=(tops[-1], 0), yticks=[])
     axes.spines["left"].set_visible(False)
@@ -107,7 +107,9 @@ def _end_together(standing: Standing) -> bool:
 
 def _what_lines_are(standings: Sequence[Standing]) -> str:
     several = [x for x in standings if len(x.runs) > 1]
-    sentences = ["A line is the mean over the seeds, and its band spans them."] * any(map(_end_together, several))
+    sentences = []
+    if any(map(_end_together, several)):
+        sentences.append("A line is the mean over the seeds, and its band spans them.")
     if apart := [x.name for x in several if not _end_together(x)]:
         sentences.append(f"The seeds of {listed(apart)} ended at different steps, so each has its own line.")
     if unseen := [x.name for x in standings if not any(run.history() for run in x.runs)]:

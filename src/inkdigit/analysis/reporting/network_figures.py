@@ -110,7 +110,7 @@ def feature_maps(
         caption += (
             " Between them is what later layers receive; each picture runs from dark for its lowest value to bright."
         )
-        caption += f" A row shows at most the first {' or '.join(cut)}." * bool(cut)
+        caption += f" A row shows at most the first {' or '.join(cut)}." if cut else ""
     return Section("feature-maps", "One image, layer by layer", caption, {"feature-maps": figure})
 
 

@@ -1,6 +1,7 @@
 """A set kept as IDX files, under any of the names that downloading and unzipping leave."""
 
 import re
+import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -42,3 +43,15 @@ def read_idx_files(files: Iterable[File], name: str) -> Parts:
             given = given[:, 0] if given is not None and given.ndim == 2 else given  # QMNIST has further columns
             parts[part] = as_named(labelled(str(images), read_idx(images), given), images.name)
     return parts
+
+
+def read_idx_archive(path: Path, wanted: str | None = None) -> Parts:
+    """The IDX files in a .zip: all of them, or those of the `wanted` set."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = (zipfile.Path(archive, member) for member in archive.namelist())
+            if files := [x for x in members if x.is_file() and set_of(x) is not None and wanted in (None, set_of(x))]:
+                return read_idx_files(files, wanted or str(path))
+    except zipfile.BadZipFile:
+        raise InkdigitError(f"{path} is cut short or damaged.") from None
+    raise InkdigitError(f"{path} holds no IDX files. Unzip it, and name what was inside.")
