@@ -23,7 +23,7 @@ WIDTH = 100
 
 def reference() -> str:
     parts: dict[str, list[str]] = {title: [] for title in ("Reading", *PARTS.values())}
-    public = [getattr(inkdigit, name) for name in inkdigit.__all__ if not name.startswith("_")]
+    public = {getattr(inkdigit, name) for name in inkdigit.__all__ if not name.startswith("_")}
     for item in sorted(public, key=lambda item: (inspect.isclass(item), item.__name__)):
         node = ast.parse(inspect.getsource(item)).body[0]
         parts[PARTS.get(item.__module__.split(".")[1], "Reading")] += [f"### `{item.__name__}`", *_described(node)]

@@ -187,7 +187,9 @@ def test_a_small_request_overtakes_a_long_pdf(server, client):
 def test_the_schema_describes_the_results(client):
     schema = client.get("/openapi.json").json()
     assert "multipart/form-data" in schema["paths"]["/v1/read"]["post"]["requestBody"]["content"]
-    assert "confidence" in schema["components"]["schemas"]["Reading"]["properties"]
+    (result,) = client.post("/v1/read", content=PICTURE).json()["results"]
+    described = {name: each.get("properties", {}).keys() for name, each in schema["components"]["schemas"].items()}
+    assert (described["Reading"] - {"tables"}, described["Value"]) == (result.keys(), result["numbers"][0].keys())
 
 
 @pytest.mark.parametrize(

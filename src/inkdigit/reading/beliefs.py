@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable
 from dataclasses import replace
 
-from inkdigit.reading.confidence import HARD_TO_READ, OK_CONFIDENCE, PLACES, SUREST
-from inkdigit.reading.results import Value
+from inkdigit.reading.confidence import HARD_TO_READ, OK_CONFIDENCE, SUREST
+from inkdigit.reading.results import PLACES, Value
 from inkdigit.reading.rules import Rule
 
 Beliefs = dict[str | None, float]  # the chance of each text; None stands for all that are not among the candidates

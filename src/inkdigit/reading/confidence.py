@@ -18,7 +18,6 @@ from inkdigit.reading.rules import Rule
 
 OK_CONFIDENCE = 0.94
 SUREST = 1e-4  # the least doubt that is believed
-PLACES = 4  # decimals of a confidence that are reported
 LETTER_FRAMES = 2  # frames that say letters, for each that says a digit in writing as long
 HARD_TO_READ = "hard to read"
 UNFITTED = (0.0, 1.0, 0.0, 0.0, 0.0, 0.0)  # the weights of a model that has not been calibrated

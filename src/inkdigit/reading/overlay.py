@@ -10,7 +10,7 @@ from inkdigit.pictures.ink import Floats
 from inkdigit.pictures.pixels import Picture
 from inkdigit.pictures.sources import Source, load_page
 from inkdigit.reading import contract
-from inkdigit.reading.results import Number, Reading, Value
+from inkdigit.reading.results import Reading
 from inkdigit.reading.sheets import Sheet
 
 COLOURS = {"ok": "#0a7a3d", "unsure": "#c2410c", "empty": "#2563eb"}
@@ -30,25 +30,24 @@ def draw_on(picture: Picture, reading: Reading | Sheet) -> Image.Image:
     if (zoom := SMALLEST_SIDE / max(image.size)) > 1:
         image = image.resize((round(image.width * zoom), round(image.height * zoom)), Image.Resampling.BICUBIC)
     cells = [cell for table in reading.tables or () for row in table.cells for cell in row]
-    values: Sequence[Number | Value] = cells or (
-        reading.numbers if isinstance(reading, Reading) else [*reading.values.values()]
-    )
+    values = cells or (reading.numbers if isinstance(reading, Reading) else [*reading.values.values()])
+    are_loose = isinstance(reading, Reading) and not cells
     draw, scale = ImageDraw.Draw(image), image.width / picture.width
     heights = [min(right - left, bottom - top) for left, top, right, bottom in (value.box for value in values)]
-    share = NUMBER_LABEL if isinstance(next(iter(values), None), Number) else CELL_LABEL
+    share = NUMBER_LABEL if are_loose else CELL_LABEL
     size = max(12, min(share * scale * median(heights or [0]), max(image.size) / 24))
     pad, font = size / 5, ImageFont.load_default(round(size))
     for value in values:
-        rim = pad * isinstance(value, Number)
+        rim = pad * are_loose
         left, top, right, bottom = np.array(value.box) * scale + (-rim, -rim, rim, rim)
-        outline = [(x * scale, y * scale) for x, y in value.corners] if isinstance(value, Value) else []
+        outline = [(x * scale, y * scale) for x, y in value.corners]
         outline = outline or [(left, top), (right, top), (right, bottom), (left, bottom)]
         draw.line([*outline, outline[0]], COLOURS[value.status], max(2, round(size / 10)), "curve")
     for value in (value for value in values if value.status != "empty"):
         label = value.text.translate(SPELLED_OUT) + "?" * (value.status == "unsure")
-        label += f" ({int(value.confidence * 100)}%)" * isinstance(value, Number)
+        label += f" ({int(value.confidence * 100)}%)" * are_loose
         width, height = font.getlength(label) + 2 * pad, size + pad
-        if isinstance(value, Number):
+        if are_loose:
             x, y = np.array(value.box[:2]) * scale - (pad, pad + height)
         else:  # cells have no room between them, so their labels stand on their top lines
             x, y = np.array(min(value.corners or [value.box[:2]], key=sum)) * scale - (0, height / 2)

@@ -9,15 +9,14 @@ from rapidfuzz.distance import Indel
 
 from inkdigit.pictures.pixels import Picture
 from inkdigit.pictures.thumbnails import thumbnail
-from inkdigit.reading.confidence import PLACES, Verdict
+from inkdigit.reading.confidence import Verdict
 from inkdigit.reading.decoding import SEVERAL
 from inkdigit.reading.page import Page
 from inkdigit.reading.regions import Points, Region, apply, bounds
-from inkdigit.reading.results import Alternative, Box, Character, Number, Reading, Value
+from inkdigit.reading.results import PLACES, RUNNERS_UP, Box, Character, Reading, Value
 from inkdigit.reading.rules import Rule
 from inkdigit.reading.spotting import Found
 
-RUNNERS_UP = 3
 MOST_ALTERNATIVES = 8
 THUMBNAIL_MARGIN = 0.25  # in heights of the box
 
@@ -82,13 +81,11 @@ def values_of(page: Page, picture: Picture) -> dict[str, Value]:
         crop = unread_value(
             picture, page.on_picture(replace(found.region, box=found.verdict.box or found.region.box))
         ).crop
-        values += [
-            Value(x.text, x.status, x.confidence, x.reason, x.box, crop) for x in _numbers(found, 0, page, picture)
-        ]
+        values += [replace(x, crop=crop, characters=()) for x in _numbers(found, 0, page, picture)]
     return {str(place): value for place, value in enumerate(values, 1)}
 
 
-def _numbers(found: Found, row: int, page: Page, picture: Picture) -> Iterator[Number]:
+def _numbers(found: Found, row: int, page: Page, picture: Picture) -> Iterator[Value]:
     """One for each that the region holds."""
     verdict = found.verdict
     others = sorted(verdict.alternatives().items(), key=lambda item: -item[1])
@@ -102,18 +99,14 @@ def _numbers(found: Found, row: int, page: Page, picture: Picture) -> Iterator[N
     texts, start = verdict.text.split(" "), 0
     for text in texts:
         own = slice(start, (start := start + len(text) + 1) - 1)
-        yield Number(
+        yield Value(
             text=text,
             row=row,
             box=box_on(picture, np.array(corners[own]) if text else apply(page.back, found.corners)),
             confidence=round(verdict.confidence, PLACES),
             status="unsure" if verdict.reason else "ok",
             reason=verdict.reason,
-            runners_up=tuple(
-                Alternative(other, round(p, PLACES))
-                for other, p in others[: RUNNERS_UP * (len(texts) == 1)]
-                if other and round(p, PLACES)
-            ),
+            alternatives=dict(others[:RUNNERS_UP]) if len(texts) == 1 else {},
             characters=tuple(characters[own]),
         )
 

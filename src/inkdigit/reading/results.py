@@ -6,6 +6,8 @@ from typing import Any, Literal, NamedTuple, Self
 
 Status = Literal["ok", "unsure", "empty", "error"]
 WHEN_DOUBTED = 0.5  # the most confidence that a value with an objection gets
+RUNNERS_UP = 3
+PLACES = 4  # decimals of a confidence that are reported
 
 
 class Box(NamedTuple):
@@ -31,22 +33,12 @@ class Alternative:
 
 
 @dataclass(frozen=True)
-class Number:
-    """`row` counts from 1. `reason` says why a number is unsure."""
-
-    text: str
-    row: int
-    box: Box
-    confidence: float
-    status: Literal["ok", "unsure"]
-    reason: str | None
-    runners_up: tuple[Alternative, ...]
-    characters: tuple[Character, ...]
-
-
-@dataclass(frozen=True)
 class Value:
-    """A number, a field or a table's cell. `box` is in the page's pixels, and `crop` is a small JPEG of it."""
+    """A number, a form's field or a table's cell. `Number` is another name for this class.
+
+    `box` is in the page's pixels, and `reason` says why the value is unsure. In a stack, `crop` is a small JPEG of it.
+    The numbers of a `Reading` have `characters`, and a `row` that counts from 1.
+    """
 
     text: str
     status: Literal["ok", "unsure", "empty"]
@@ -57,6 +49,14 @@ class Value:
     reviewed: str | None = None  # the text that a person has typed or confirmed
     alternatives: dict[str, float] = field(default_factory=dict, repr=False, compare=False)  # other texts' chances
     corners: Sequence[Sequence[float]] = field(default=(), repr=False, compare=False)  # clockwise, if it lies askew
+    row: int = 0
+    characters: tuple[Character, ...] = field(default=(), repr=False)
+
+    @property
+    def runners_up(self) -> tuple[Alternative, ...]:
+        """The likeliest other texts."""
+        ranked = sorted(self.alternatives.items(), key=lambda item: -item[1])[:RUNNERS_UP]
+        return tuple(Alternative(text, round(p, PLACES)) for text, p in ranked if text and round(p, PLACES))
 
     @property
     def shown(self) -> str:
@@ -70,6 +70,9 @@ class Value:
 
     def to_dict(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in ("text", "status", "confidence", "reason", "box")}
+
+
+Number = Value
 
 
 @dataclass(frozen=True)
@@ -94,7 +97,7 @@ class Reading:
     text: str
     status: Status
     confidence: float
-    numbers: tuple[Number, ...] = ()
+    numbers: tuple[Value, ...] = ()
     message: str | None = None
     tables: tuple[Table, ...] | None = None  # if they were asked for
 
@@ -104,6 +107,11 @@ class Reading:
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `inkdigit read --format jsonl` prints."""
-        result = asdict(replace(self, tables=None))
+        result = vars(self) | {"numbers": tuple(map(_number_dict, self.numbers))}
         del result["tables"]
         return result if self.tables is None else result | {"tables": [table.to_dict() for table in self.tables]}
+
+
+def _number_dict(number: Value) -> dict[str, Any]:
+    plain = {key: getattr(number, key) for key in ("text", "row", "box", "confidence", "status", "reason")}
+    return plain | {key: tuple(map(asdict, getattr(number, key))) for key in ("runners_up", "characters")}

@@ -7,6 +7,8 @@ from typing import Any, Self
 
 from inkdigit.reading.results import Box, Status, Table, Value
 
+RECORDED = ("text", "status", "confidence", "reason", "box", "reviewed", "alternatives", "corners")  # and the crop
+
 
 def cell_name(table: int, row: int, column: int) -> str:
     """For places that count from 0."""
@@ -57,7 +59,10 @@ class Sheet:
 
     def to_record(self) -> dict[str, Any]:
         """All of it, as JSON can hold it."""
-        values = {name: vars(x) | {"crop": base64.b64encode(x.crop).decode()} for name, x in self.values.items()}
+        values = {
+            name: {key: getattr(x, key) for key in RECORDED} | {"crop": base64.b64encode(x.crop).decode()}
+            for name, x in self.values.items()
+        }
         return vars(self) | {"values": values}
 
     @classmethod

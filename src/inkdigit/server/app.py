@@ -14,6 +14,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import Response
 from PIL import Image
+from pydantic import TypeAdapter
 from starlette.requests import ClientDisconnect
 
 from inkdigit.classifying.classifier import Classifier
@@ -24,7 +25,7 @@ from inkdigit.pictures.pages import PageSource, confined_to_page
 from inkdigit.pictures.sources import is_small
 from inkdigit.reader import Reader, rule_of
 from inkdigit.reading.drawings import read_drawing
-from inkdigit.reading.results import Reading
+from inkdigit.reading.results import Alternative, Reading
 from inkdigit.server.access import TokenCheck
 from inkdigit.server.guard import Guard
 from inkdigit.server.lanes import Lanes
@@ -39,6 +40,7 @@ PAGE_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data: blob:; frame-ancestors 'none'",
     "Cache-Control": "no-cache",
 }
+UNSENT = ("crop", "reviewed", "alternatives", "corners")
 BINARY = {"type": "string", "format": "binary"}
 IMAGE = {"type": "string", "description": "A data URL, or plain base64"}
 POINT = {"type": "array", "items": {"type": "number"}, "minItems": 2, "maxItems": 2}
@@ -117,6 +119,7 @@ def create_app(
         app.add_route(
             "/" if path.name == "index.html" else f"/{path.name}", partial(_page_file, path), include_in_schema=False
         )
+    app.openapi = partial(_schema, app)  # type: ignore[method-assign]
     for kind in (InkdigitError, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(kind, _refuse)
     app.add_middleware(Guard, origins=origins, host=host)
@@ -125,6 +128,15 @@ def create_app(
     if origins:
         app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["GET", "POST"], allow_headers=["*"])
     return app
+
+
+def _schema(app: FastAPI) -> dict[str, Any]:
+    """A value as the answers have it: without the fields that only Python and the page use."""
+    schema = FastAPI.openapi(app)
+    value = schema["components"]["schemas"]["Value"]
+    shown = {name: x for name, x in value["properties"].items() if name not in UNSENT}
+    value["properties"] = shown | {"runners_up": {"type": "array", "items": TypeAdapter(Alternative).json_schema()}}
+    return schema
 
 
 def _read(
