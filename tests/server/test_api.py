@@ -232,6 +232,6 @@ def test_a_form_cannot_name_a_file_on_the_server(client, form):
     listed = str(form.with_name("class.csv").resolve())
     page = {"reference": "a.png", "fields": [{"name": "id", "box": [0, 0, 20, 20], "allowed": listed}]}
     response = client.post(
-        "/page/form", files={"file": ("a.png", PICTURE)}, data={"asked": json.dumps({"pages": [page]})}
+        "/page/form", files={"file": ("a.png", PICTURE)}, data={"options": json.dumps({"pages": [page]})}
     )
     assert (response.status_code, f"{listed} is missing" in response.json()["detail"]) == (422, True)

@@ -21,7 +21,7 @@ from inkdigit.reading.regions import Region, apply, bounds, corners_of, inverse
 from inkdigit.reading.results import Box
 from inkdigit.reading.rules import QUANTITY, Rule, digits_of, shortest
 from inkdigit.rows import Row
-from inkdigit.spreadsheets.columns import AS_READ, CHECKSUM, layout_checksum
+from inkdigit.spreadsheets.result_columns import AS_READ, CHECKSUM, layout_checksum
 from inkdigit.spreadsheets.results_table import NOT_CHECKED
 
 CHECKED = "x ✓ ✔ √ 1 y yes ok true done checked ja wahr oui vrai sí si".split()  # noqa: SIM905

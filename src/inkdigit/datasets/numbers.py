@@ -16,7 +16,7 @@ from inkdigit.reading.reporting import report
 from inkdigit.reading.rules import Rule, digits_of
 from inkdigit.reading.spotting import spanning
 from inkdigit.rows import read_rows
-from inkdigit.spreadsheets.columns import FORM_COLUMNS, NUMBER_COLUMNS
+from inkdigit.spreadsheets.result_columns import FORM_COLUMNS, NUMBER_COLUMNS
 
 ONE_NUMBER = "Each picture must hold one number."
 

@@ -1,6 +1,6 @@
-"""From pages as they were read to the rows of the table: the one place where a form's rules are held to account."""
+"""From pages as they were read to the rows of the table: the one place where a form's rules are applied."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from inkdigit.forms.description import Form
@@ -16,12 +16,16 @@ REQUIRED, NO_ID = "it is required", "the sheet is filled in, but this is blank"
 FEWEST_TO_COMPARE = 3  # sheets
 
 
-def checked(sheets: Sequence[Sheet], form: Form) -> list[Sheet]:
+ApplySums = Callable[[dict[str, Value]], dict[str, Value]]  # to the values of one row
+
+
+def checked(sheets: Sequence[Sheet], form: Form, apply_sums: ApplySums | None = None) -> list[Sheet]:
+    """`apply_sums` stands in for `with_sums`, so that a caller can cache it."""
     fields = {field.name: field for field in form.fields}
     rows = list(documents(list(_with_odd_print_flagged(sheets)), form))
     for index, row in enumerate(rows):
         values = {name: with_correction(value, fields[name]) for name, value in row.values.items()}
-        rows[index] = row.with_values(with_sums(values, form.sums, fields))
+        rows[index] = row.with_values(apply_sums(values) if apply_sums else with_sums(values, form.sums, fields))
     for field in form.fields:
         rows = assigned(rows, field) if field.unique else rows
     return [

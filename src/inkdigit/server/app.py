@@ -28,8 +28,8 @@ from inkdigit.reading.drawings import read_drawing
 from inkdigit.reading.results import Alternative, Reading
 from inkdigit.server.access import TokenCheck
 from inkdigit.server.guard import Guard
-from inkdigit.server.lanes import Lanes
 from inkdigit.server.page_routes import page_routes
+from inkdigit.server.thread_pools import ThreadPools
 from inkdigit.server.uploads import unpack
 from inkdigit.version import __version__
 
@@ -82,19 +82,19 @@ def create_app(
     app = FastAPI(
         title="inkdigit", version=__version__, docs_url=None, redoc_url=None, responses={"4XX": {"model": Refusal}}
     )
-    reader, lanes = reader or Reader(), Lanes()
+    reader, pools = reader or Reader(), ThreadPools()
 
     @app.post("/v1/read", response_model=Results, openapi_extra=_body_schema(image=IMAGE, strokes=STROKES))
     async def read(request: Request, pattern: str | None = None, tables: bool = False) -> Response:
         """Read the numbers on every page, or one from pen strokes. If no page can be read, the answer is a 4xx."""
-        parcel = await unpack(request, takes_strokes=True)
-        rule = rule_of(pattern := parcel.texts.get("pattern") or None)
-        tables = tables or parcel.texts.get("tables", "").lower() in ("1", "true")
-        if parcel.strokes is not None:
-            drawn = await lanes.run(partial(read_drawing, parcel.strokes, reader.pipeline, rule), is_quick=True)
+        body = await unpack(request, takes_strokes=True)
+        rule = rule_of(pattern := body.texts.get("pattern") or None)
+        tables = tables or body.texts.get("tables", "").lower() in ("1", "true")
+        if body.strokes is not None:
+            drawn = await pools.run(partial(read_drawing, body.strokes, reader.pipeline, rule), is_quick=True)
             return Response(json.dumps({"results": [drawn.to_dict()]}), media_type="application/json")
-        pages, results = await lanes.pages(parcel.uploads), []
-        async for result in lanes.each(partial(_read, reader, pattern, tables), pages):
+        pages, results = await pools.pages(body.uploads), []
+        async for result in pools.each(partial(_read, reader, pattern, tables), pages):
             results.append(result)
             if len(results) < len(pages) and await request.is_disconnected():
                 break
@@ -107,14 +107,14 @@ def create_app(
         """What each classifier given by --run makes of one glyph, and the image that it saw."""
         content = (await unpack(request)).uploads[0].content
         return {
-            "results": await lanes.run(lambda: [_classify(each, content) for each in classifiers], is_small(content))
+            "results": await pools.run(lambda: [_classify(each, content) for each in classifiers], is_small(content))
         }
 
     @app.get("/health")
     async def health() -> dict[str, str | list[str]]:
         return {"status": "ok", "version": __version__, "classifiers": [Path(each.name).name for each in classifiers]}
 
-    app.include_router(page_routes(reader.pipeline, lanes))
+    app.include_router(page_routes(reader.pipeline, pools))
     for path in (path for path in PAGE.iterdir() if path.suffix in MEDIA_TYPES):
         app.add_route(
             "/" if path.name == "index.html" else f"/{path.name}", partial(_page_file, path), include_in_schema=False

@@ -15,10 +15,10 @@ from inkdigit.files import read_toml
 from inkdigit.forms.description import MAX_FORM_BYTES, PAGE_KEYS, form_from
 from inkdigit.forms.fields import READABLE
 from inkdigit.rows import read_rows
-from inkdigit.server.forms import FORM_FILE, Description
+from inkdigit.server.form_cache import FORM_FILE, Description
 from inkdigit.server.guard import MAX_BODY_BYTES
 from inkdigit.server.references import standing_alone
-from inkdigit.server.scratch import on_disk
+from inkdigit.server.temporary_files import on_disk
 
 HEAD = "# Keep this file beside the others. Then: inkdigit read SHEETS --form form.toml --out results.xlsx\n"
 MOST_TITLE_ROWS, MOST_HEADINGS = 20, 100

@@ -18,7 +18,7 @@ LARGEST_CROP = 2_000  # pixels of either side
 Kind = Literal["numbers", "tables", "form"]
 
 
-class Sent(BaseModel):
+class Payload(BaseModel):
     model_config = ConfigDict(val_json_bytes="base64", allow_inf_nan=False, str_max_length=100_000)
 
     @classmethod
@@ -31,7 +31,7 @@ class Sent(BaseModel):
             raise InkdigitError(f"The server cannot use what the page sent. {place}: {first['msg']}.") from None
 
 
-class Typed(Sent):
+class Typed(Payload):
     """What to make of a page that the reader refused: that page of the form, or a table of that size."""
 
     form_page: Annotated[int, Field(ge=1)] = 1
@@ -39,14 +39,14 @@ class Typed(Sent):
     columns: Annotated[int, Field(ge=1, le=MOST_TYPED_COLUMNS)] = 1
 
 
-class Grid(Sent):
+class Grid(Payload):
     """A table's rows and columns, each by its place as it was read. Any other number stands for a new one."""
 
     rows: list[int]
     columns: list[int]
 
 
-class Page(Sent):
+class Page(Payload):
     """`sheets` is None until it is read. `turn` is the quarters, clockwise, that set it upright."""
 
     key: str
@@ -78,7 +78,7 @@ class Page(Sent):
         return self
 
 
-class Layout(Sent):
+class Layout(Payload):
     """The columns of a results table that was opened without its form. Those in `words` hold no numbers."""
 
     columns: Annotated[list[str], Field(max_length=2 * MAX_FIELDS)]
@@ -86,7 +86,7 @@ class Layout(Sent):
     form: str | None = None
 
 
-class Job(Sent):
+class Job(Payload):
     """`ticket` stands for its form. `corrections` and `removed` go by a value's key."""
 
     kind: Kind

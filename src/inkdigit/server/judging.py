@@ -1,4 +1,4 @@
-"""The one judge: from a job to the stack that is downloaded, and to the statuses, order and counts on the page."""
+"""From a job to the stack that is downloaded, and to the statuses, order and counts on the page."""
 
 import re
 from dataclasses import dataclass, replace
@@ -16,10 +16,10 @@ from inkdigit.pictures.pixels import Picture
 from inkdigit.reading.decoding import NUMBER
 from inkdigit.reading.results import Value
 from inkdigit.reading.sheets import Sheet
-from inkdigit.server.changes import Keyed, changed_sheets, key_of
-from inkdigit.server.forms import HeldForm
+from inkdigit.server.corrections import KeyedValue, changed_sheets, key_of
+from inkdigit.server.form_cache import CachedForm
 from inkdigit.server.jobs import Grid, Job, Layout, check_count
-from inkdigit.spreadsheets.columns import NO_TABLE
+from inkdigit.spreadsheets.result_columns import NO_TABLE
 from inkdigit.spreadsheets.stack import Stack
 
 NOT_A_NUMBER, UNREAD = "not a number", "The page has not been read yet."
@@ -37,7 +37,7 @@ class Judgement:
     grids: list[tuple[str, Grid]]
 
     def to_bytes(self, suffix: str) -> bytes:
-        """Pages that are still to be read get rows too, so that none is missing without a word."""
+        """ReadOptions that are still to be read get rows too, so that none is missing without a word."""
         unread = [Sheet(page.file, page.page, message=UNREAD) for page in self.job.pages if page.sheets is None]
         if not (sheets := [*self.stack.sheets, *unread]):
             raise InkdigitError("There is nothing to download yet. Add some pictures first.")
@@ -69,13 +69,13 @@ class Judgement:
             "state": state,
             "note": value.reason or {"ok": sure, "empty": "no number"}.get(state, state),
         }
-        if not isinstance(value, Keyed):  # its page of the form is missing
+        if not isinstance(value, KeyedValue):  # its page of the form is missing
             return described | {"missingFrom": sheet.name}
         return described | {"typed": self.job.corrections.get(value.key), "takesWords": value.takes_words}
 
 
-def judge(job: Job, held: HeldForm | None) -> Judgement:
-    form = held.form if held else _form_without_rules(job.layout) if job.layout else None
+def judge(job: Job, cached: CachedForm | None) -> Judgement:
+    form = cached.form if cached else _form_without_rules(job.layout) if job.layout else None
     if (form is None) == (job.kind == "form"):
         raise InkdigitError("A job has a form if it is read as one, and not otherwise.")
     sheets, notes, shapes, count = list[Sheet](), dict[str, str](), list[tuple[str, Grid]](), 0
@@ -83,14 +83,14 @@ def judge(job: Job, held: HeldForm | None) -> Judgement:
         own, grids = changed_sheets(job, page, form)
         shapes += ((f"{page.key}/{n}", grid) for n, grid in grids.items())
         check_count(count := count + sum(len(sheet.values) for sheet in own))
-        if held and own and not page.typed and all(map(held.is_blank_reference, own)):
+        if cached and own and not page.typed and all(map(cached.is_blank_reference, own)):
             notes[page.key] = "This is the form's blank copy, so it gets no row."
             continue
         if not any(sheet.values for sheet in own):
             nothing = {"numbers": "no number was found", "tables": NO_TABLE, "form": "the page is blank"}[job.kind]
             notes[page.key] = (own and own[0].message) or f"{nothing.capitalize()}."
         sheets += own
-    rows = held.sums.checked(sheets) if held else checked(sheets, form) if form else map(_each_corrected, sheets)
+    rows = checked(sheets, form, cached.apply_sums if cached else None) if form else map(_each_corrected, sheets)
     sheets = [row.with_values({name: _finished(value) for name, value in row.values.items()}) for row in rows]
     return Judgement(job, Stack(sheets, form, has_tables=job.kind == "tables"), notes, shapes)
 
@@ -106,10 +106,10 @@ def _each_corrected(sheet: Sheet) -> Sheet:
 
 
 def _finished(value: Value) -> Value:
-    """A person can type what no reader would give. A reason that two checks give stands once."""
+    """A person can type what no reader would give. A reason that two checks give is shown once."""
     typed = value.reviewed
     if typed and not value.reason and not NUMBER.fullmatch(typed):
-        is_word = isinstance(value, Keyed) and value.takes_words and not MISTYPED.fullmatch(typed)
+        is_word = isinstance(value, KeyedValue) and value.takes_words and not MISTYPED.fullmatch(typed)
         return value if is_word else value.doubted(NOT_A_NUMBER)
     return replace(value, reason="; ".join(dict.fromkeys(value.reason.split("; ")))) if value.reason else value
 

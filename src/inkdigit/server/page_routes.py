@@ -16,48 +16,48 @@ from inkdigit.pictures.pages import confined_to_page, pages_of
 from inkdigit.pictures.sources import SUFFIXES, checksum_of, load_page
 from inkdigit.reading.pipeline import Pipeline
 from inkdigit.reading.regions import Sides
+from inkdigit.server.form_cache import Description, FormCache
 from inkdigit.server.form_files import list_headings, opened, zipped
-from inkdigit.server.forms import Description, HeldForms
 from inkdigit.server.guard import MAX_BODY_BYTES
-from inkdigit.server.jobs import MAX_VALUES, MOST_TYPED_COLUMNS, MOST_TYPED_ROWS, Job, Kind, Sent
+from inkdigit.server.jobs import MAX_VALUES, MOST_TYPED_COLUMNS, MOST_TYPED_ROWS, Job, Kind, Payload
 from inkdigit.server.judging import Judgement, judge
-from inkdigit.server.lanes import Lanes
 from inkdigit.server.readings import preview, reading_line, values_in
 from inkdigit.server.references import made_reference
-from inkdigit.server.scratch import on_disk
+from inkdigit.server.temporary_files import on_disk
+from inkdigit.server.thread_pools import ThreadPools
 from inkdigit.server.uploads import unpack
 from inkdigit.spreadsheets.page_reader import PageReader
 from inkdigit.spreadsheets.results_table import read_results
 
-Asked = TypeVar("Asked", bound=Sent)
+Options = TypeVar("Options", bound=Payload)
 Files = dict[str, bytes]
 
 
-class Named(Sent):
+class FileNames(Payload):
     """The names of the uploads, which a multipart header would not carry whole."""
 
     names: tuple[str, ...] = ()
 
 
-class Pages(Sent):
+class ReadOptions(Payload):
     kind: Kind = "numbers"
     ticket: str | None = None
     pages: frozenset[int] | None = None  # all
 
 
-class Place(Sent):
+class PageOptions(Payload):
     page: Annotated[int, Field(ge=1)] = 1
     turn: Annotated[int, Field(ge=0, le=3)] | None = None
     boxes: Annotated[tuple[Sides, ...], Field(max_length=2)] = ()
 
 
-def page_routes(pipeline: Pipeline, lanes: Lanes) -> APIRouter:
-    """A request with files has them as multipart uploads, and all else as JSON in the part `asked`."""
-    router, forms = APIRouter(prefix="/page", include_in_schema=False), HeldForms(pipeline)
+def page_routes(pipeline: Pipeline, pools: ThreadPools) -> APIRouter:
+    """A request with files has them as multipart uploads, and all else as JSON in the part `options`."""
+    router, forms = APIRouter(prefix="/page", include_in_schema=False), FormCache(pipeline)
 
-    async def answer(request: Request, kind: type[Asked], work: Callable[[Asked, Files], object]) -> Response:
-        asked, files = await _unpacked(request, kind)
-        return await respond(partial(work, asked, files))
+    async def answer(request: Request, kind: type[Options], work: Callable[[Options, Files], object]) -> Response:
+        options, files = await _unpacked(request, kind)
+        return await respond(partial(work, options, files))
 
     async def respond(work: Callable[[], object]) -> Response:
         def encoded() -> Response:
@@ -65,7 +65,7 @@ def page_routes(pipeline: Pipeline, lanes: Lanes) -> APIRouter:
                 return Response(result, media_type="application/octet-stream")
             return Response(json.dumps(result), media_type="application/json")
 
-        return await lanes.run(encoded, is_quick=True)  # a person waits for each of these
+        return await pools.run(encoded, is_quick=True)  # a person waits for each of these
 
     def judged(body: bytes) -> Judgement:
         job = Job.parsed(body)
@@ -84,25 +84,25 @@ def page_routes(pipeline: Pipeline, lanes: Lanes) -> APIRouter:
     @router.post("/read")
     async def read(request: Request) -> StreamingResponse:
         """A line of JSON for each page of one file, as soon as it is read."""
-        asked, files = await _unpacked(request, Pages)
+        options, files = await _unpacked(request, ReadOptions)
         name, content = _first(files)
-        held = forms[asked.ticket] if asked.ticket else None
-        reader = await lanes.run(
-            lambda: held.page_reader if held else PageReader(pipeline, None, tables=asked.kind == "tables")
+        cached = forms[options.ticket] if options.ticket else None
+        reader = await pools.run(
+            lambda: cached.page_reader if cached else PageReader(pipeline, None, tables=options.kind == "tables")
         )
-        every = await lanes.run(partial(pages_of, content, name))
-        pages = [(page, False) for page in every if asked.pages is None or page.number in asked.pages]
-        lines = lanes.each(partial(reading_line, reader, pipeline), pages)
+        every = await pools.run(partial(pages_of, content, name))
+        pages = [(page, False) for page in every if options.pages is None or page.number in options.pages]
+        lines = pools.each(partial(reading_line, reader, pipeline), pages)
         return StreamingResponse(lines, media_type="application/x-ndjson")
 
     @router.post("/boxes")
     async def boxes(request: Request) -> Response:
-        def work(place: Place, files: Files) -> object:
+        def work(place: PageOptions, files: Files) -> object:
             with confined_to_page():
                 picture = load_page(_first(files)[1], place.page - 1, "RGB")
                 return values_in(picture, place.boxes, place.turn or 0, pipeline)
 
-        return await answer(request, Place, work)
+        return await answer(request, PageOptions, work)
 
     @router.post("/verdict")
     async def verdict(request: Request) -> Response:
@@ -116,7 +116,7 @@ def page_routes(pipeline: Pipeline, lanes: Lanes) -> APIRouter:
 
     @router.post("/open-results")
     async def open_results(request: Request) -> Response:
-        def work(_: Sent, files: Files) -> object:
+        def work(_: Payload, files: Files) -> object:
             with on_disk(files) as locate:
                 table = read_results(locate(_first(files)[0]), MAX_VALUES)
             layout = asdict(table.layout) if table.layout else None
@@ -124,62 +124,64 @@ def page_routes(pipeline: Pipeline, lanes: Lanes) -> APIRouter:
             sheets = [sheet.to_record() for sheet in table.sheets]
             return {"kind": kind, "sheets": sheets, "layout": layout, "leftOut": table.left_out}
 
-        return await answer(request, Sent, work)
+        return await answer(request, Payload, work)
 
     @router.post("/checksum")
     async def checksum(request: Request) -> Response:
-        return await answer(request, Sent, lambda _, files: checksum_of(_first(files)[1]))
+        return await answer(request, Payload, lambda _, files: checksum_of(_first(files)[1]))
 
     @router.post("/preview")
     async def reference_preview(request: Request) -> Response:
-        return await answer(request, Place, lambda place, files: preview(load_page(_first(files)[1], place.page - 1)))
+        return await answer(
+            request, PageOptions, lambda place, files: preview(load_page(_first(files)[1], place.page - 1))
+        )
 
     @router.post("/reference")
     async def reference(request: Request) -> Response:
-        def work(place: Place, files: Files) -> object:
+        def work(place: PageOptions, files: Files) -> object:
             with confined_to_page():
                 name, content = made_reference(*_first(files), place.page, place.turn, pipeline)
             return {"name": name, "content": base64.b64encode(content).decode()}
 
-        return await answer(request, Place, work)
+        return await answer(request, PageOptions, work)
 
     @router.post("/headings")
     async def headings(request: Request) -> Response:
-        return await answer(request, Sent, lambda _, files: list_headings(*_first(files)))
+        return await answer(request, Payload, lambda _, files: list_headings(*_first(files)))
 
     @router.post("/form")
     async def form(request: Request) -> Response:
         def work(description: Description, files: Files) -> object:
-            ticket, held = forms.hold(description, files)
-            return held.to_dict() | {"ticket": ticket}
+            ticket, cached = forms.add(description, files)
+            return cached.to_dict() | {"ticket": ticket}
 
         return await answer(request, Description, work)
 
     @router.post("/form.zip")
     async def form_zip(request: Request) -> Response:
         def work(description: Description, files: Files) -> object:
-            forms.hold(description, files)
+            forms.add(description, files)
             return zipped(description, files)
 
         return await answer(request, Description, work)
 
     @router.post("/open-form")
     async def open_form(request: Request) -> Response:
-        def work(_: Sent, given: Files) -> object:
+        def work(_: Payload, given: Files) -> object:
             description, files = opened(given)
             encoded = {name: base64.b64encode(content).decode() for name, content in files.items()}
             return {"description": description.model_dump(), "files": encoded}
 
-        return await answer(request, Sent, work)
+        return await answer(request, Payload, work)
 
     return router
 
 
-async def _unpacked(request: Request, kind: type[Asked]) -> tuple[Asked, Files]:
-    parcel = await unpack(request)
-    asked = parcel.texts.get("asked", "{}")
-    names = dict(enumerate(Named.parsed(asked).names))
-    return kind.parsed(asked), {names.get(n) or x.name or "file": x.content for n, x in enumerate(parcel.uploads)}
+async def _unpacked(request: Request, kind: type[Options]) -> tuple[Options, Files]:
+    body = await unpack(request)
+    options = body.texts.get("options", "{}")
+    names = dict(enumerate(FileNames.parsed(options).names))
+    return kind.parsed(options), {names.get(n) or x.name or "file": x.content for n, x in enumerate(body.uploads)}
 
 
 def _first(files: Files) -> tuple[str, bytes]:

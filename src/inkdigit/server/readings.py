@@ -18,7 +18,7 @@ from inkdigit.reading.reporting import value_of
 from inkdigit.reading.results import Value
 from inkdigit.reading.rules import Rule
 from inkdigit.reading.sheets import Sheet
-from inkdigit.server.turns import detected_turn, turn_of
+from inkdigit.server.orientation import detected_turn, turn_of
 from inkdigit.spreadsheets.page_reader import PageReader
 
 PREVIEW_SIDE = 1600

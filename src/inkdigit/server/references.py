@@ -11,7 +11,7 @@ from PIL import Image
 from inkdigit.files import png_bytes
 from inkdigit.pictures.sources import checksum_of, count_pages, load_page
 from inkdigit.reading.pipeline import Pipeline
-from inkdigit.server.turns import detected_turn
+from inkdigit.server.orientation import detected_turn
 
 ORIGIN = re.compile(r"reference-sha[0-9a-f]{12}-[0-9]+")
 QUALITY = 92

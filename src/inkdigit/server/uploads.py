@@ -28,7 +28,7 @@ class Upload:
 
 
 @dataclass(frozen=True)
-class Parcel:
+class Body:
     """`strokes` are a drawing, which stands in place of the uploads."""
 
     uploads: list[Upload]
@@ -45,7 +45,7 @@ class _Parser(MultiPartParser):
         self.has_ended = True
 
 
-async def unpack(request: Request, takes_strokes: bool = False) -> Parcel:
+async def unpack(request: Request, takes_strokes: bool = False) -> Body:
     """A data URL may be in any field. Plain base64 and strokes count only where there is no other picture."""
     uploads, texts = list[Upload](), dict(request.query_params)
     for field, text in (fields := await _fields(request, uploads)):
@@ -54,13 +54,13 @@ async def unpack(request: Request, takes_strokes: bool = False) -> Parcel:
         else:
             texts[field] = text
     if uploads:
-        return Parcel(uploads, texts)
+        return Body(uploads, texts)
     if takes_strokes and "strokes" in texts:
         if not isinstance(strokes := _json(texts["strokes"]), list):
             raise HTTPException(400, "strokes must be a list, as in [[[10, 5], [10, 40]]].")
-        return Parcel([], texts, strokes)
+        return Body([], texts, strokes)
     if BASE64.fullmatch(longest := max((text for _, text in fields), key=len, default="")):
-        return Parcel([_decoded(longest)], texts)
+        return Body([_decoded(longest)], texts)
     raise HTTPException(400, NO_PICTURE)
 
 

@@ -5,7 +5,7 @@ import os
 import struct
 from typing import IO
 
-TICKET = struct.Struct("QQ")  # where a crop starts, and its length
+HANDLE = struct.Struct("QQ")  # where a crop starts, and its length
 
 
 class CropStore:
@@ -13,11 +13,11 @@ class CropStore:
         self._file = file
 
     def put(self, crop: bytes) -> bytes:
-        """Returns a short ticket, which stands for the crop until the workbook is written."""
-        return crop and TICKET.pack(self._file.seek(0, os.SEEK_END), self._file.write(crop))
+        """Returns a short handle, which stands for the crop until the workbook is written."""
+        return crop and HANDLE.pack(self._file.seek(0, os.SEEK_END), self._file.write(crop))
 
-    def open(self, ticket: bytes) -> io.BytesIO:
-        return _Stored(self._file, *TICKET.unpack(ticket))
+    def open(self, handle: bytes) -> io.BytesIO:
+        return _Stored(self._file, *HANDLE.unpack(handle))
 
 
 class _Stored(io.BytesIO):

@@ -12,7 +12,7 @@ from inkdigit.errors import InkdigitError, LimitError
 from inkdigit.reading.results import Box, Table, Value
 from inkdigit.reading.rules import shortest
 from inkdigit.reading.sheets import Sheet
-from inkdigit.spreadsheets.columns import NO_TABLE
+from inkdigit.spreadsheets.result_columns import NO_TABLE
 
 SOURCES = "Pages"  # the worksheet that says where each table came from
 UNPLACED = Box(-2, -1, 0, 0)  # off the picture, with the shape of a cell

@@ -17,8 +17,8 @@ from inkdigit.reading.results import Box, Value
 from inkdigit.reading.rules import same_value
 from inkdigit.reading.sheets import Sheet
 from inkdigit.rows import Row, read_rows
-from inkdigit.spreadsheets.columns import AS_READ, CHECKSUM, FORM_COLUMNS, NUMBER_COLUMNS
 from inkdigit.spreadsheets.opened_workbook import first_crops, tabled_sheets
+from inkdigit.spreadsheets.result_columns import AS_READ, CHECKSUM, FORM_COLUMNS, NUMBER_COLUMNS
 
 NEEDED = ("file", "page", "checked", "status", "reason", "as read")
 NOT_CHECKED = ("", "0", "-", "n", "no", "false", "nein", "falsch", "non", "faux")

@@ -25,11 +25,11 @@ from inkdigit.pictures.pages import PageSource, in_order, pages_of
 from inkdigit.pictures.sources import Source, is_path
 from inkdigit.reader import Reader
 from inkdigit.reading.sheets import Sheet
-from inkdigit.spreadsheets.columns import Columns, cell_rows, form_columns, listed_cells, number_columns
 from inkdigit.spreadsheets.crop_store import CropStore
 from inkdigit.spreadsheets.journal import Journal, open_journal
 from inkdigit.spreadsheets.output import check_output, check_replaceable, holds_work
 from inkdigit.spreadsheets.page_reader import PageReader
+from inkdigit.spreadsheets.result_columns import Columns, cell_rows, form_columns, listed_cells, number_columns
 
 MOST_NAMED = 10  # missing people, in the summary
 

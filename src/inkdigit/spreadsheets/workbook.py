@@ -19,8 +19,8 @@ from inkdigit.formatting import printable
 from inkdigit.reading.results import Table, Value
 from inkdigit.reading.rules import quantity
 from inkdigit.reading.sheets import Sheet
-from inkdigit.spreadsheets.columns import NO_TABLE, PADDED, Cell, Columns
 from inkdigit.spreadsheets.crop_store import CropStore
+from inkdigit.spreadsheets.result_columns import NO_TABLE, PADDED, Cell, Columns
 
 MOST_DIGITS, MOST_ROWS = 11, 2**20
 # That short and with no zero at either end: a spreadsheet shows these as they were written.

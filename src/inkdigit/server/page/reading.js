@@ -82,9 +82,11 @@ export class Reading {
     const pages = job.pagesOf(fileId);
     const { name, listed } = pages[0].file;
     const due = this.#duePages(fileId).map((page) => page.number);
-    const asked = { kind: job.mode.kind, ...(listed || pages.length > 1 ? { pages: due } : {}) };
+    const options = { kind: job.mode.kind, ...(listed || pages.length > 1 ? { pages: due } : {}) };
     const content = /** @type {Blob} */ (job.contentOf(fileId));
-    const response = await withTicket(job, (ticket) => upload("read", [[name, content]], { ...asked, ticket }, signal));
+    const response = await withTicket(job, (ticket) =>
+      upload("read", [[name, content]], { ...options, ticket }, signal),
+    );
     this.#setWaiting(false);
     for await (const { page, pages: count, sheets, picture } of jsonLines(response)) {
       if (signal.aborted) return;

@@ -44,16 +44,16 @@ export const jsonOf = (/** @type {Response} */ response) => response.json().catc
 /**
  * @param {string} route
  * @param {[name: string, content: Blob][]} files
- * @param {object} asked
+ * @param {object} options
  * @param {AbortSignal} [signal]
  */
-export async function upload(route, files, asked = {}, signal = undefined) {
+export async function upload(route, files, options = {}, signal = undefined) {
   checkSize(
     files.map(([name]) => name).join(", "),
     files.reduce((sum, [, content]) => sum + content.size, 0),
   );
   const body = new FormData();
-  body.append("asked", JSON.stringify({ ...asked, names: files.map(([name]) => name) }));
+  body.append("options", JSON.stringify({ ...options, names: files.map(([name]) => name) }));
   for (const [, content] of files) body.append("file", content, "file");
   return post(`page/${route}`, body, signal);
 }

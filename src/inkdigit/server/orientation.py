@@ -1,4 +1,4 @@
-"""How many quarters, clockwise, set a page upright for the person who looks at it."""
+"""How many clockwise quarter turns set a page upright for the person who looks at it."""
 
 import math
 from collections.abc import Sequence

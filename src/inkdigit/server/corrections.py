@@ -11,14 +11,14 @@ from inkdigit.reading.layout import rows_of
 from inkdigit.reading.regions import apply, boxes_around, corners_of, rotation
 from inkdigit.reading.results import Box, Table, Value
 from inkdigit.reading.sheets import Sheet
-from inkdigit.server.grids import grids_of, heading_cells, rearranged, with_added_cells
 from inkdigit.server.jobs import Grid, Job, Page, Typed
+from inkdigit.server.table_shapes import grids_of, heading_cells, rearranged, with_added_cells
 
 TO_TYPE = Value("", "unsure", 0, "type it in", Box(0, 0, 3, 1))  # the box gives a cell in a workbook its shape
 
 
 @dataclass(frozen=True)
-class Keyed(Value):
+class KeyedValue(Value):
     """A value keeps its key while pages are joined and rules are applied, so that a correction finds its way back."""
 
     key: str = ""
@@ -27,7 +27,7 @@ class Keyed(Value):
 
 def key_of(value: Value) -> str | None:
     """None for a field whose page is missing."""
-    return value.key if isinstance(value, Keyed) else None
+    return value.key if isinstance(value, KeyedValue) else None
 
 
 def changed_sheets(job: Job, page: Page, form: Form | None) -> tuple[list[Sheet], dict[int, Grid]]:
@@ -80,5 +80,5 @@ def _corrected(job: Job, page: Page, copy: int, sheet: Sheet, words: Container[s
     for name, value in sheet.values.items():
         key = job.key(page, copy, name)
         fields: dict[str, Any] = vars(value) | {"reviewed": job.corrections.get(key)}
-        values[name] = Keyed(**fields, key=key, takes_words=name in words)
+        values[name] = KeyedValue(**fields, key=key, takes_words=name in words)
     return replace(sheet, values=values)

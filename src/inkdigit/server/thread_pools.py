@@ -18,13 +18,16 @@ MAX_PAGES = 1_000  # in one request
 Result = TypeVar("Result")
 
 
-class Lanes:
+class ThreadPools:
     def __init__(self) -> None:
         self._cores = usable_cores()
-        self._small, self._large = ThreadPoolExecutor(self._cores), ThreadPoolExecutor(self._cores)
+        self._quick, self._slow = ThreadPoolExecutor(self._cores), ThreadPoolExecutor(self._cores)
 
     async def run(self, work: Callable[[], Result], is_quick: bool = False) -> Result:
-        return await asyncio.wrap_future((self._small if is_quick else self._large).submit(work))
+        return await self._submit(work, is_quick)
+
+    def _submit(self, work: Callable[[], Result], is_quick: bool) -> asyncio.Future[Result]:
+        return asyncio.wrap_future((self._quick if is_quick else self._slow).submit(work))
 
     async def pages(self, uploads: list[Upload]) -> list[tuple[PageSource, bool]]:
         """Every page, and whether it is quick to read. None is decoded yet."""
@@ -45,7 +48,7 @@ class Lanes:
         pending: deque[asyncio.Future[Result]] = deque()
         try:
             for page, is_quick in pages:
-                pending.append(asyncio.wrap_future((self._small if is_quick else self._large).submit(work, page)))
+                pending.append(self._submit(partial(work, page), is_quick))
                 if len(pending) >= self._cores:
                     yield await pending.popleft()
             while pending:
