@@ -68,6 +68,21 @@ def test_a_checked_table_teaches_the_reader(name, suffix, texts):
     assert ([number.text for number in numbers], notes) == (texts.split(), [])
 
 
+def test_a_run_and_its_export_score_as_they_did():
+    run = inkdigit.Run.open("rates/runs/rate=0.01/seed-0")
+    for stored in (run, "model.onnx"):
+        assert inkdigit.evaluate(stored).accuracy == pytest.approx(0.922, abs=0.0005)
+        (prediction,) = inkdigit.predict(stored, written("7"))
+        assert prediction.predicted == "7"
+
+
+def test_a_comparison_goes_on_without_training_its_runs_again():
+    before = {path: path.read_bytes() for path in Path("rates/runs").rglob("*.*") if path.is_file()}
+    comparison = inkdigit.compare("tiny.toml", vary={"rate": [0.001, 0.01]}, seeds=1, out="rates")
+    assert (comparison.standings[0].name, comparison.standings[0].validation) == ("rate=0.01", 0.9234)
+    assert {path: path.read_bytes() for path in before} == before
+
+
 def test_a_reader_keeps_what_it_was_taught(cli):
     """This one was taught that a 7 is a 1."""
     written("7347").save("number.png")
