@@ -48,6 +48,7 @@ def test_on_a_network_only_the_token_lets_in_and_work_goes_on_with_the_next_one(
         assert status(address) == status(address, "/page/read") == status(address, params={"token": "数"}) == 401
         assert status(address, headers={"Authorization": f"Bearer {token[:-1]}"}) == 401
         assert [httpx.get(root + path, trust_env=False).status_code for path in ("", "health")] == [401, 200]
+        expect(visit(root).page.get_by_role("heading")).to_have_text("This page needs its token")
         clerk = visit(address)
         clerk.start("42.png")
         assert token not in clerk.page.url

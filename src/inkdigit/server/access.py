@@ -5,14 +5,16 @@ import hmac
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
-from starlette.responses import JSONResponse
+from starlette.responses import HTMLResponse, JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 COOKIE_SECONDS = 365 * 24 * 3600
-NO_TOKEN = (
-    "This server needs its token. Open the whole address that inkdigit serve printed, "
-    "or send the header Authorization: Bearer TOKEN."
-)
+CHALLENGE = {"WWW-Authenticate": "Bearer"}
+NO_TOKEN = "This server needs its token. Send the header Authorization: Bearer TOKEN, or add ?token=TOKEN."
+NO_TOKEN_PAGE = """<!doctype html><html lang="en"><meta name="viewport" content="width=device-width">
+<title>inkdigit</title><body style="font-family: system-ui, sans-serif"><h1>This page needs its token</h1>
+<p>Open the whole address that <code>inkdigit serve</code> printed, or scan its QR code.
+<p>If the server was started again, it has a new address. Your jobs are still in this browser."""
 
 
 class TokenCheck:
@@ -40,8 +42,10 @@ class TokenCheck:
             await self._app(scope, receive, send_with_cookie)
         elif self._is_right(_digest(bearer) if scheme.lower() == "bearer" else request.cookies.get(cookie, "")):
             await self._app(scope, receive, send)
+        elif "text/html" in request.headers.get("accept", ""):
+            await HTMLResponse(NO_TOKEN_PAGE, 401, CHALLENGE)(scope, receive, send)
         else:
-            await JSONResponse({"detail": NO_TOKEN}, 401, {"WWW-Authenticate": "Bearer"})(scope, receive, send)
+            await JSONResponse({"detail": NO_TOKEN}, 401, CHALLENGE)(scope, receive, send)
 
     def _is_right(self, digest: str) -> bool:
         return hmac.compare_digest(digest.encode(errors="replace"), self._digest.encode())

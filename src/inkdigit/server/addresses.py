@@ -21,7 +21,7 @@ def listen(host: str, port: int) -> socket.socket:
     except OSError as error:
         reason = (error.strerror or "").partition(" (")[0]
         raise InkdigitError(f"Cannot listen on {host} port {port}: {reason}. Try another --port or --host.") from None
-    # Or a short answer would wait for an acknowledgement.
+    # Otherwise a short answer would wait for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 

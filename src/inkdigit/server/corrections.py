@@ -26,12 +26,12 @@ class KeyedValue(Value):
 
 
 def key_of(value: Value) -> str | None:
-    """None for a field whose page is missing."""
+    """The value's key, or None for a field whose page is missing."""
     return value.key if isinstance(value, KeyedValue) else None
 
 
 def changed_sheets(job: Job, page: Page, form: Form | None) -> tuple[list[Sheet], dict[int, Grid]]:
-    """And the grids of its tables."""
+    """The page's sheets with all changes applied, and the grids of its tables."""
     sheets = list(_sheets(job, page, form))
     if job.kind == "tables" and sheets:
         sheet = with_added_cells(sheets[0], grids := grids_of(sheets[0], page.grids))
@@ -41,7 +41,7 @@ def changed_sheets(job: Job, page: Page, form: Form | None) -> tuple[list[Sheet]
 
 
 def _sheets(job: Job, page: Page, form: Form | None) -> Iterator[Sheet]:
-    """With the values that a person has added or removed."""
+    """The page's sheets, with the values that a person has added and without those removed."""
     for sheet in page.sheets or ():
         sheet = replace(sheet, file=page.file, page=page.page)
         if page.typed and not (form and sheet.values):
@@ -68,7 +68,7 @@ def _with_fields_of(form: Form, sheet: Sheet) -> Sheet:
 
 
 def _in_reading_order(values: dict[str, Value], turn: int) -> dict[str, Value]:
-    """Those that were typed in have no place, and come last."""
+    """Values that were typed in have no box, and come last."""
     placed = [name for name, x in values.items() if x.box.right > x.box.left and x.box.bottom > x.box.top]
     boxes = boxes_around([apply(rotation(turn * np.pi / 2), corners_of(values[name].box)) for name in placed])
     names = [placed[index] for row in rows_of(boxes) for index in row]

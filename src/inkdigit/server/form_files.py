@@ -25,7 +25,7 @@ MOST_TITLE_ROWS, MOST_HEADINGS = 20, 100
 
 
 def zipped(description: Description, files: Mapping[str, bytes]) -> bytes:
-    """For a form that has loaded."""
+    """The ZIP file of a form, which must have been checked already."""
     members, lists, pages = dict[str, bytes](), dict[str, str](), []
     for page in description.pages:
         page, reference = standing_alone(page, files)
@@ -50,7 +50,7 @@ def _free_name(name: str, taken: Mapping[str, bytes]) -> str:
 
 
 def opened(given: Mapping[str, bytes]) -> tuple[Description, dict[str, bytes]]:
-    """From a ZIP, or a form.toml with the files that it names. Gives those files under the names that it uses."""
+    """Open a ZIP, or a form.toml with its files. Those are returned under the names that the form uses."""
     files = {name: x for each in given.items() for name, x in _members(*each).items()}
     tomls = [name for name in files if name.lower().endswith(".toml") and not _last_part(name).startswith(".")]
     if len(tomls) != 1:
@@ -91,7 +91,7 @@ def _last_part(name: str) -> str:
 
 
 def list_headings(name: str, content: bytes) -> list[str]:
-    """To choose from: the fullest row above the first that has a number."""
+    """The headings of a class list: the fullest row above the first row that has a number."""
     with on_disk({name: content}) as locate:
         rows = [[text for text in row.texts if text] for row in islice(read_rows(locate(name)), MOST_TITLE_ROWS)]
     end = next((index for index, row in enumerate(rows) if any(map(READABLE.fullmatch, row))), 1)

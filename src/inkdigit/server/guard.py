@@ -22,7 +22,7 @@ BUSY = HTTPException(429, "The server's queue is full. Try again in a moment.", 
 
 
 class Guard:
-    """On loopback it answers only to loopback names, so that no web page can reach it by pointing its name here."""
+    """On loopback it answers only to loopback names, which stops DNS rebinding."""
 
     def __init__(self, app: ASGIApp, origins: Collection[str], host: str) -> None:
         self._app, self._origins = app, origins

@@ -32,7 +32,7 @@ class Payload(BaseModel):
 
 
 class Typed(Payload):
-    """What to make of a page that the reader refused: that page of the form, or a table of that size."""
+    """What a person types in for a page that was refused: this page of the form, or a table of this size."""
 
     form_page: Annotated[int, Field(ge=1)] = 1
     rows: Annotated[int, Field(ge=1, le=MOST_TYPED_ROWS)] = 1
@@ -47,7 +47,7 @@ class Grid(Payload):
 
 
 class Page(Payload):
-    """`sheets` is None until it is read. `turn` is the quarters, clockwise, that set it upright."""
+    """`sheets` is None until it is read. `turn` is how many clockwise quarter turns set it upright."""
 
     key: str
     file: str
@@ -64,7 +64,7 @@ class Page(Payload):
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
-        """A job's file may come from anywhere."""
+        """A saved job may be damaged, so nothing in it is trusted."""
         for value in self.values:
             if not all(0 <= p <= 1 for p in (value.confidence, *value.alternatives.values())):
                 raise ValueError("a confidence is not between 0 and 1")

@@ -15,13 +15,13 @@ from inkdigit.reading.rules import Rule
 
 
 def turn_of(corners: Sequence[Sequence[float]]) -> int:
-    """From corners that run clockwise from the top left of some writing. A mirrored page stays as it is."""
+    """`corners` run clockwise from the top left of some writing. A mirrored page is not turned."""
     (x, y), (down_x, down_y) = np.subtract([corners[1], corners[3]], corners[0]).tolist()
     return round(-math.atan2(y, x) / (math.pi / 2)) % 4 if x * down_y > y * down_x else 0
 
 
 def detected_turn(pixels: Pixels, pipeline: Pipeline) -> int:
-    """The reader's own choice. It is asked only if the detector doubts that the page is upright."""
+    """The turn that the reader chooses. The page is read only if the detector doubts that it is upright."""
     if max(votes(detections(search(pixels, pipeline.detector)))) <= 0:
         return 0
     return turn_of(apply(read_page(pixels, pipeline, Rule()).back, corners_of((0, 0, 1, 1))).tolist())

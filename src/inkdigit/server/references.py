@@ -23,13 +23,13 @@ def origin(checksum: str | None, page: int) -> str:
 
 
 def origin_of(page: Mapping[str, Any], files: Mapping[str, bytes]) -> str:
-    """For a page of a form that has loaded."""
+    """The origin of the reference of a form's page. The form must have been checked already."""
     made_here = ORIGIN.match(page["reference"])
     return made_here[0] if made_here else origin(checksum_of(files[page["reference"]]), page.get("page", 1))
 
 
 def made_reference(name: str, content: bytes, page: int, turn: int | None, pipeline: Pipeline) -> tuple[str, bytes]:
-    """One page, upright. A photo is kept as JPEG and a clean print as PNG."""
+    """The name and bytes of one page, set upright. It is a JPEG or a PNG, whichever is smaller."""
     pixels = load_page(content, page - 1).pixels
     turn = detected_turn(pixels, pipeline) if turn is None else turn
     image = Image.fromarray(np.rot90(pixels, -turn))
@@ -40,7 +40,7 @@ def made_reference(name: str, content: bytes, page: int, turn: int | None, pipel
 
 
 def standing_alone(page: Mapping[str, Any], files: Mapping[str, bytes]) -> tuple[dict[str, Any], bytes]:
-    """A form's page with its reference renamed, and cut out of any stack that it came in; and that reference."""
+    """A form's page and its reference, which is renamed and taken out of any stack that it came in."""
     name, content = page["reference"], files[page["reference"]]
     if count_pages(content) == 1:
         suffix = re.search(r"(\.\w{1,5})?$", name, re.ASCII)

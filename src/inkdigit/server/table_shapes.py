@@ -9,7 +9,7 @@ from inkdigit.server.jobs import Grid, check_count
 
 
 def grids_of(sheet: Sheet, changed: Mapping[int, Grid]) -> dict[int, Grid]:
-    """By each table's place as it was read. One with no rows or no columns left is gone."""
+    """Each table's grid, by its index as it was read. A table with no rows or no columns left is dropped."""
     grids = {
         n: changed.get(n) or Grid(rows=list(range(rows)), columns=list(range(columns)))
         for n, (_, rows, columns) in enumerate(sheet.grids)
@@ -19,7 +19,7 @@ def grids_of(sheet: Sheet, changed: Mapping[int, Grid]) -> dict[int, Grid]:
 
 
 def with_added_cells(sheet: Sheet, grids: Mapping[int, Grid]) -> Sheet:
-    """Still under their old names, which corrections go by."""
+    """Add blank cells. All cells keep their old names, because corrections refer to those."""
     blanks = {
         cell_name(n, y, x): Value("", "empty", 1, None, sheet.values[cell_name(n, 0, 0)].box)
         for n, grid in grids.items()
@@ -41,7 +41,7 @@ def rearranged(sheet: Sheet, grids: Mapping[int, Grid]) -> Sheet:
 
 
 def heading_cells(sheet: Sheet, grids: Mapping[int, Grid]) -> set[str]:
-    """Those that may hold words: any with no number, and doubtful ones in a table's first row or column."""
+    """The cells that may hold words: any with no number, and doubtful ones in a table's first row or column."""
     return {
         name
         for n, grid in grids.items()

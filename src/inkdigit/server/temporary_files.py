@@ -10,7 +10,7 @@ from inkdigit.errors import InkdigitError
 
 @contextmanager
 def on_disk(files: Mapping[str, bytes]) -> Iterator[Callable[[str], Path]]:
-    """Gives the path for a name. No name leads to any other file, and the private folder goes when the block ends."""
+    """Yield a function from an upload's name to its path. No name leads outside the temporary folder."""
     with tempfile.TemporaryDirectory(prefix="inkdigit-", ignore_cleanup_errors=True) as folder:
         paths: dict[str, Path] = {}
 

@@ -44,7 +44,7 @@ class ThreadPools:
     async def each(
         self, work: Callable[[PageSource], Result], pages: list[tuple[PageSource, bool]]
     ) -> AsyncIterator[Result]:
-        """In order. A request queues only one page for each core, so requests take turns."""
+        """Yield each page's result in order. A request queues one page for each core, so requests take turns."""
         pending: deque[asyncio.Future[Result]] = deque()
         try:
             for page, is_quick in pages:

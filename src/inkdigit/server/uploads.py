@@ -37,7 +37,7 @@ class Body:
 
 
 class _Parser(MultiPartParser):
-    """Starlette's own drops a part that the body ends in, without a word."""
+    """Notes whether the body is whole. Starlette's own parser silently drops a part that is cut short."""
 
     has_ended = False
 
@@ -85,7 +85,7 @@ async def _fields(request: Request, uploads: list[Upload]) -> list[tuple[str, st
 
 async def _multipart(request: Request, uploads: list[Upload]) -> list[tuple[str, str]]:
     parser = _Parser(request.headers, request.stream(), max_files=MAX_FILES, max_part_size=MAX_BODY_BYTES)
-    parser.spool_max_size = MAX_BODY_BYTES  # or a large file would go to disk
+    parser.spool_max_size = MAX_BODY_BYTES  # otherwise a large file would go to disk
     try:
         form = await parser.parse()
     except (MultiPartException, ValueError) as error:

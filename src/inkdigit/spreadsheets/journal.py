@@ -56,7 +56,7 @@ class Journal:
         """Returns where its entry starts. A page that failed is left out, so that it is tried again."""
         if not (key := _key(page)) or sheets[0].message:
             return None
-        self._file.truncate(self._kept)  # only now, so that a command which reads no page costs no earlier work
+        self._file.truncate(self._kept)  # only now, so that a command that reads no page loses no earlier work
         if not self._kept:
             self._append(self._head)
         return self._append({"key": key, "sheets": [sheet.to_record() for sheet in sheets]})
@@ -74,7 +74,7 @@ def open_journal(out: Path, settings: str, afresh: bool) -> Iterator[Journal]:
     path, lock = journal_path(out), out.with_name(f".{out.name}.lock")
     try:
         with FileLock(lock, timeout=0):
-            if out.exists():  # which may be private, and the journal holds the same marks
+            if out.exists():  # the table may be private, and the journal holds the same values
                 path.touch(PRIVATE)
                 with suppress(OSError):  # some drives have no modes
                     path.chmod(PRIVATE)
@@ -95,7 +95,7 @@ def open_journal(out: Path, settings: str, afresh: bool) -> Iterator[Journal]:
 
 
 def _is_same_work(head: dict[str, Any], settings: str) -> bool:
-    """The settings end with the models. Those of format 1 no longer exist, and what they read still counts."""
+    """The last setting names the models. It is ignored in format 1, whose models are no longer shipped."""
     if head.get("format") == 1:
         return str(head.get("settings")).rpartition(", ")[0] == settings.rpartition(", ")[0]
     return head == {"format": FORMAT, "settings": settings}

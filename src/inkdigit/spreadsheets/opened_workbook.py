@@ -1,4 +1,4 @@
-"""What rows of text do not show of a workbook that `inkdigit read` wrote: its crops, and its tables cell for cell."""
+"""Read the crops and the tables from a workbook that `inkdigit read` wrote."""
 
 import re
 import warnings
@@ -39,13 +39,13 @@ def _crops(worksheet: Any) -> dict[tuple[int, int], bytes]:
 
 
 def first_crops(path: Path) -> dict[tuple[int, int], bytes]:
-    """Those of its first visible worksheet."""
+    """The crops on the workbook's first visible worksheet."""
     with _opened(path) as book:
         return _crops(min(book.worksheets, key=lambda worksheet: worksheet.sheet_state != "visible"))
 
 
 def tabled_sheets(path: Path, most_values: int) -> list[Sheet]:
-    """There are none if it is no workbook of tables."""
+    """The sheets of a workbook that `--tables` wrote. Any other workbook gives none."""
     sheets: dict[tuple[str, int], Sheet] = {}
     with _opened(path) as book:
         if sum(worksheet.max_row * worksheet.max_column for worksheet in book.worksheets) > 3 * most_values:
@@ -64,7 +64,7 @@ def tabled_sheets(path: Path, most_values: int) -> list[Sheet]:
 
 
 def _table(worksheet: Any) -> Table:
-    """It reaches as far as anything is framed or typed. The crops of numbers stand to the right of the frame."""
+    """A table reaches to its last cell with a border or a text. The crops of numbers stand to its right."""
     from inkdigit.spreadsheets.workbook import FILLS
 
     cells = [cell for row in worksheet.iter_rows() for cell in row]
@@ -84,7 +84,7 @@ def _table(worksheet: Any) -> Table:
 
 
 def _as_shown(content: Any, style: str) -> str:
-    """With the sign and the zeros that its format keeps. A format hides no digit that was typed."""
+    """A cell's text, with the sign and zeros of its number format. No typed digit is rounded away."""
     if type(content) not in (int, float):
         return "" if content is None else str(content).strip()
     sign = "-" if content < 0 else "+" * ("+" in style)

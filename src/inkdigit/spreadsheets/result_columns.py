@@ -67,7 +67,7 @@ def form_columns(sheets: Sequence[Sheet], form: Form) -> Columns:
 
 
 def cell_rows(sheets: Sequence[Sheet]) -> Iterator[Sequence[object]]:
-    """The cells of every table. Unless there is just one, a row before each says where it came from."""
+    """The cells of every table. If there are several tables, a row before each says where it came from."""
     is_alone = [len(sheet.grids) for sheet in sheets] == [1]
     for sheet in sheets:
         for number, table in enumerate(sheet.tables, 1):
@@ -114,7 +114,7 @@ def _number_rows(sheet: Sheet) -> Iterator[list[Cell]]:
 
 
 def _reasons(sheet: Sheet, read_fields: int) -> str:
-    """One that every field has is given once."""
+    """The reasons of all fields. A reason that every field has is given only once."""
     reasons = {name: x.reason.split("; ") for name, x in sheet.values.items() if x.reason}
     shared = [x for x, count in Counter(x for own in reasons.values() for x in own).items() if 1 < read_fields <= count]
     rest = {name: "; ".join(x for x in own if x not in shared) for name, own in reasons.items()}
@@ -127,10 +127,10 @@ def _checked(*values: Value) -> str | None:
 
 
 def _as_read(*values: Value) -> str:
-    """In brackets, which no spreadsheet takes for a number. That keeps 007, and shows later what was corrected."""
+    """Each text in brackets, so that no spreadsheet changes it. They show later what was corrected."""
     return " ".join(f"[{value.text}]" for value in values)
 
 
 def _file(name: str | None) -> str | None:
-    """./=1+1.jpg is the same file, and no formula."""
+    """A name such as =1+1.jpg gets ./ before it, so that it is the same file but not a formula."""
     return name if name is None or not as_text(name).startswith("'") else f"./{name}"

@@ -70,7 +70,7 @@ class _Line:
         return Sheet(self["file"], int(page), values, message, self[CHECKSUM].partition(" ")[0] or None)
 
     def value(self, heading: str, original: str, reason: str | None) -> Value:
-        """A form's table has no confidences, and nothing may settle what it gives as unsure."""
+        """A form's table has no confidences. An unsure value gets 0, so that no sum can make it `ok`."""
         text, crop = self[heading], self._crops.get((self._number, heading), b"")
         if heading not in self._as_typed and same_value(text) == same_value(original):
             text = original  # a spreadsheet has respelled it
@@ -109,7 +109,7 @@ def read_results(path: Path, most_values: int) -> Results:
 
 
 def _headings(row: Row) -> list[str]:
-    """The table's own are in lower case. A form's field may be called Value or Box."""
+    """The table's own headings are put in lower case. Others are kept: a field may be called Value or Box."""
     own = FORM_COLUMNS if "form" in map(str.lower, row.texts) else NUMBER_COLUMNS
     return [text.lower() if text.lower() in own else text for text in row.texts]
 
@@ -132,7 +132,7 @@ def _number_sheets(lines: Sequence[_Line]) -> list[Sheet]:
 
 
 def _fields(columns: Sequence[str], headings: Sequence[str], lines: Sequence[_Line], path: Path) -> list[str]:
-    """The columns that `as read` speaks of, in its order. A CSV marks them in no way, so their cells must show it."""
+    """The fields' columns, in the order of `as read`. A CSV does not mark them, so their cells are compared."""
     read = [line for line in lines if line.originals]
     count = len(read[0].originals) if read else len(columns)
     if uneven := [line for line in read if len(line.originals) != count]:
@@ -168,7 +168,7 @@ def _form_values(line: _Line, fields: Sequence[str], layout: Layout) -> Iterator
 
 
 def _reasons(line: _Line, fields: Sequence[str]) -> defaultdict[str, list[str]]:
-    """Those before the first field's name are of every field."""
+    """Each field's reasons. A reason that stands before the first field's name applies to all fields."""
     reasons, owners = defaultdict[str, list[str]](list), fields
     for part in () if line.is_settled else line["reason"].split("; "):
         if name := max((name for name in fields if part.startswith(f"{name}: ")), key=len, default=None):
@@ -179,7 +179,7 @@ def _reasons(line: _Line, fields: Sequence[str]) -> defaultdict[str, list[str]]:
 
 
 def _is_mangled(text: str, original: str) -> bool:
-    """As a spreadsheet drops leading zeros and the digits after the fifteenth, or marks the thousands."""
+    """Whether a spreadsheet has dropped leading zeros or the digits after the 15th, or grouped the thousands."""
     if text == original or not (text and original):
         return False
     is_rounded = len(text) == len(original) > 15 and text[:14] == original[:14] and not text[15:].strip("0")

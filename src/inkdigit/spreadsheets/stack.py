@@ -88,12 +88,12 @@ class Stack:
             file.writelines(json.dumps(each).encode() + b"\n" for each in self._objects())
         elif suffix.lower() == ".csv":
             rows = cell_rows(self.sheets) if self.has_tables else self._columns().text_rows()
-            file.write(csv_text(rows).encode("utf-8-sig"))  # without the mark, Excel garbles other scripts
+            file.write(csv_text(rows).encode("utf-8-sig"))  # Excel garbles UTF-8 without a BOM
         else:
             self._write_workbook(file, store)
 
     def _write_workbook(self, file: IO[bytes], store: CropStore | None) -> None:
-        from inkdigit.spreadsheets import workbook  # its library, which a CSV does not need
+        from inkdigit.spreadsheets import workbook  # only now, since a CSV does not need XlsxWriter
 
         if self.has_tables:
             workbook.write_tables(file, self.sheets, store)
@@ -183,7 +183,7 @@ def _read_all(
         read = journal.recall(page, start) if journal and start else next(fresh)
         held.append(start or (journal and journal.record(page, read)) or [*map(lighten, read)])
         on_page(_as_one(read), len(pages))
-    next(fresh, None)  # which ends its threads
+    next(fresh, None)  # this ends its threads
     return held
 
 
@@ -198,13 +198,13 @@ def _recalled(
 
 
 def _as_one(sheets: list[Sheet]) -> Sheet:
-    """All the copies of a form on one page."""
+    """Join the copies of a form that lie on one page, for `on_page`."""
     further = {f"{name} ({n})": x for n, sheet in enumerate(sheets[1:], 2) for name, x in sheet.values.items()}
     return sheets[0].with_values(further)
 
 
 def _lightened(sheet: Sheet, weighed: Container[str] = (), store: CropStore | None = None) -> Sheet:
-    """Without what would fill the memory in a long stack. Only the `weighed` fields still need their alternatives."""
+    """Drop what would fill the memory in a long stack. Only the `weighed` fields keep their alternatives."""
     values = {
         sys.intern(name): replace(
             x,

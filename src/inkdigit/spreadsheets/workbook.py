@@ -23,7 +23,7 @@ from inkdigit.spreadsheets.crop_store import CropStore
 from inkdigit.spreadsheets.result_columns import NO_TABLE, PADDED, Cell, Columns
 
 MOST_DIGITS, MOST_ROWS = 11, 2**20
-# That short and with no zero at either end: a spreadsheet shows these as they were written.
+# Short numbers with no zero at either end. A spreadsheet shows these as they were written.
 SAFE_NUMBER = re.compile(rf"(?=.{{1,{MOST_DIGITS}}}$)(0|-?[1-9][0-9]*|-?(0|[1-9][0-9]*)\.[0-9]*[1-9])")
 # In a table, any quantity is a number, and its cell's format shows its sign and zeros as they were written.
 TABLE_NUMBER = re.compile(rf"(?=.{{1,{MOST_DIGITS}}}$)([-+]?)([0-9]*)(?:[.,]([0-9]+)|([½¼¾]))?")
@@ -51,7 +51,7 @@ class _Page:
             self.sheet.write(row, column, None if content == "" else content, style)
 
     def show(self, row: int, column: int, crop: bytes, most_width: float, most_height: float) -> int:
-        """Returns its width."""
+        """Insert a crop, and return the width at which it is shown."""
         width, height = Image.open(io.BytesIO((stream := self._open_crop(crop)).getvalue())).size
         zoom = min(most_height / height, most_width / width)
         options: dict[str, Any] = {"x_scale": zoom, "y_scale": zoom, "x_offset": PADDING, "y_offset": PADDING}
@@ -68,7 +68,7 @@ class _Book:
 
 @contextmanager
 def _written_to(file: IO[bytes], store: CropStore | None) -> Iterator[_Book]:
-    """Without a `store` nothing touches the disk. With one, the workbook's parts wait there too."""
+    """With a `store`, the workbook's parts wait on disk too. Without one, all of it stays in memory."""
     with TemporaryDirectory() if store else nullcontext() as folder:
         workbook = xlsxwriter.Workbook(file, {"in_memory": not store, "tmpdir": folder, "use_zip64": True})
         yield _Book(workbook, store.open if store else io.BytesIO)
@@ -82,7 +82,7 @@ def write_results(
     file: IO[bytes], columns: Columns, missing: Sequence[Sequence[Sequence[str]]], store: CropStore | None
 ) -> None:
     """`missing` holds a small table, with its headings, for each list that has people without a sheet."""
-    if len(columns.rows) >= MOST_ROWS:  # XlsxWriter would drop the rest without a word
+    if len(columns.rows) >= MOST_ROWS:  # XlsxWriter would silently drop the rest
         raise LimitError(f"A workbook holds {MOST_ROWS:,} rows. Read fewer pages at a time, or write a .csv.")
     with _written_to(file, store) as book:
         page, place = _Page(book, "Results"), 0

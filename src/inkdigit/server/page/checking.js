@@ -66,7 +66,7 @@ export class Checking {
     });
   }
 
-  /** With no `box`, it is typed in. */
+  /** A number with no `box` is typed in. */
   async add(/** @type {string} */ page, /** @type {Box | undefined} */ box = undefined) {
     this.#expect([await addNumber(this.job, page, box)], this.current);
   }
@@ -112,7 +112,7 @@ export class Checking {
     this.#showTools();
   }
 
-  /** Without taking the focus. */
+  /** It does not take the focus. */
   moveTo(/** @type {string} */ key) {
     const last = this.current;
     this.current = key;
@@ -219,7 +219,7 @@ export class Checking {
     return this.judged.get(key)?.state === "unsure";
   }
 
-  /** Also those that a person has typed, but that break a rule. */
+  /** This includes values that a person has typed, if they break a rule. */
   #nextToCheck() {
     const { keys } = this.#layout;
     const start = keys.indexOf(this.current) + (this.#hasBegun ? 1 : 0);

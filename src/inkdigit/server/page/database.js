@@ -26,7 +26,7 @@ async function open() {
   return opened;
 }
 
-/** Within the upgrade, so the old work stays as it was unless all of it arrives. */
+/** It runs in the upgrade's transaction, so a failure leaves the old work as it was. */
 async function migrate(/** @type {IDBTransaction} */ upgrade) {
   const [files, sheets, forms] = await Promise.all(
     STORES_OF_FORMAT_1.map((name) => answerOf(upgrade.objectStore(name).getAll())),
@@ -77,7 +77,7 @@ export const erase = (/** @type {string} */ id) =>
 export const listings = async () => answerOf((await begin("readonly")).objectStore("listings").getAll());
 
 /**
- * Those under `keys`, or else all.
+ * The entries under `keys`, or else all of them.
  * @param {string} id
  * @param {string[]} [keys]
  * @returns {Promise<Patch>}

@@ -53,7 +53,7 @@ export function setText(/** @type {Element} */ element, /** @type {string} */ te
   if (element.textContent !== text) element.textContent = text;
 }
 
-/** Those that stay are not moved, so they keep the focus. */
+/** Children that stay are not moved, so they keep the focus. */
 export function setChildren(/** @type {Element} */ parent, /** @type {Element[]} */ children) {
   const wanted = new Set(children);
   for (const child of [...parent.children]) if (!wanted.has(child)) child.remove();

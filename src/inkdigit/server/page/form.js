@@ -32,12 +32,12 @@ export class Form {
     );
   }
 
-  /** With no fields yet. */
+  /** A new form, with no fields yet. */
   static on(/** @type {Attachment} */ reference, /** @type {string} */ name) {
     return Form.create(name, { sums: [], pages: [{ reference: reference[0], fields: [] }] }, [reference]);
   }
 
-  /** From a ZIP, or a form.toml with its files. */
+  /** Opens a ZIP, or a form.toml with its files. */
   static async open(/** @type {File[]} */ chosen) {
     const { description, files } = await ask(
       "open-form",

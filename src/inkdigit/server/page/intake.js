@@ -68,7 +68,7 @@ async function areSame(/** @type {Blob} */ first, /** @type {Blob | undefined} *
 
 let adding = Promise.resolve();
 
-/** One lot after another, so that a file which is added twice at once is noticed too. */
+/** Calls run one after another, so that a file that is added twice at once is noticed too. */
 export function addFiles(/** @type {Job} */ job, /** @type {Arrival[]} */ arrivals) {
   adding = adding.catch(() => {}).then(() => add(job, arrivals));
   return adding;

@@ -89,7 +89,7 @@ export class JobView {
     this.#timer = setTimeout(() => this.#showPages());
   };
 
-  /** Also when the list of forms has changed. */
+  /** It is also called when the list of forms has changed. */
   async showModes() {
     const { job } = this;
     const forms = await listWork("form");

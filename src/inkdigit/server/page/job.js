@@ -54,7 +54,7 @@ export class Job {
     return this.files.some(([, file]) => file.listed);
   }
 
-  /** Removed ones too. A file is one page until the server has counted them. @returns {JobPage[]} */
+  /** With removed pages. A file is one page until the server has counted them. @returns {JobPage[]} */
   pagesOf(/** @type {string} */ fileId) {
     /** @type {JobFile} */
     const file = this.work.get(`file/${fileId}`);
@@ -75,7 +75,7 @@ export class Job {
     return this.work.get(`content/${fileId}`);
   }
 
-  /** Of a page or a value. */
+  /** The name of a page, from its own key or a value's. */
   pageName(/** @type {string} */ key) {
     const { fileId, number } = partsOf(key);
     const name = this.work.get(`file/${fileId}`)?.name ?? "";

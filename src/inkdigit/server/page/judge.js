@@ -99,7 +99,7 @@ export class Judge {
     this.#askIn(isReading ? Math.max(TYPING_MS, this.#lastMs / READING_SHARE) : TYPING_MS);
   };
 
-  /** Or sooner, if that is planned already. */
+  /** Plans the next request, unless an earlier one is planned already. */
   #askIn(/** @type {number} */ ms) {
     if (performance.now() + ms >= this.#dueAt) return;
     this.#dueAt = performance.now() + ms;

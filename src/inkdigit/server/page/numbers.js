@@ -6,7 +6,7 @@ import { ask } from "./server.js";
 
 /** @typedef {import("./job.js").Job} Job */
 
-/** They sort by their time, which is the order of numbers that have no place. */
+/** These keys sort by time, which is the order of numbers that have no place. */
 const newKey = (/** @type {string} */ page, index = 0) => `${page}/numbers/0/added-${Date.now()}-${index}-${newId()}`;
 
 /** @returns {Value} */

@@ -49,7 +49,7 @@ export class PagePane {
     };
   }
 
-  /** By a person, who then also gets its values. */
+  /** A person goes to a page, and the list then shows its values too. */
   choose(/** @type {string} */ page) {
     const first = [...this.checking.judged.keys()].find((key) => key.startsWith(`${page}/`));
     if (first) this.checking.moveTo(first);

@@ -7,7 +7,7 @@ const SMALLEST_DRAG = 6; // pixels of the screen
 
 /** @typedef {{move: (point: Point) => void, end: (point: Point | null) => void}} Drag No point: it was called off. */
 
-/** Making one waits for the browser. @type {WeakMap<Blob, string>} */
+/** Object URLs are cached, because making one waits for the browser. @type {WeakMap<Blob, string>} */
 const addresses = new WeakMap();
 
 export const shape = (/** @type {string} */ tag, /** @type {Record<string, string | number>} */ attributes = {}) =>

@@ -15,7 +15,7 @@ export async function referenceFrom(file, place) {
   return [name, blobOf(content)];
 }
 
-/** Gives nothing if the person calls it off. */
+/** Resolves to nothing if the person cancels. */
 export async function chooseReference(/** @type {import("./job.js").Job | undefined} */ job, suggested = "") {
   const [dialog, source, chooser] = [
     find("reference", HTMLDialogElement),

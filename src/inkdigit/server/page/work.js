@@ -77,7 +77,7 @@ export class Work {
     return found;
   }
 
-  /** What a person does. Changes in a row with the same `run`, such as the keys of one number, are one step. */
+  /** An edit that can be undone. Changes in a row with the same `run`, such as the keys of one number, are one step. */
   change(/** @type {string} */ label, /** @type {Iterable<[string, unknown]>} */ changes, run = "") {
     const after = new Map(changes);
     const before = new Map([...after.keys()].map((key) => [key, this.get(key)]));
@@ -116,7 +116,7 @@ export class Work {
     );
   }
 
-  /** What is no step of its own, such as a page that has been read. */
+  /** Stores a change that cannot be undone, such as a page that has been read. */
   set(/** @type {Iterable<[string, unknown]>} */ changes, /** @type {Cause} */ cause = "here") {
     const patch = new Map(changes);
     this.#apply(patch);
@@ -159,7 +159,7 @@ export class Work {
     broadcast(this.id, keys);
   }
 
-  /** With what another tab has stored, less the entries that this one has changed since. */
+  /** Loads what another tab has stored, except the entries that this tab has changed since. */
   async catchUp(/** @type {string[]} */ keys) {
     const stored = await database.read(this.id, keys);
     const patch = new Map([...stored].filter(([key]) => !this.#writing.has(key) && !this.#refused.has(key)));
