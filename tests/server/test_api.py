@@ -121,6 +121,7 @@ def claiming(width, height):
         ({"json": {"strokes": 7}}, 400, "list"),
         ({"json": {"strokes": [[1, 2]]}}, 422, "two numbers"),
         ({"json": [[[1, 2]]] * 201}, 413, "200 strokes"),
+        ({"content": "[[" + "[1,2]," * 300_000}, 413, "100,000 points"),
         ({"content": "{broken"}, 400, "JSON"),
         ({"json": {"image": 7}}, 400, "no picture"),
         ({"content": b"x", "headers": {"Content-Type": "multipart/form-data"}}, 400, "multipart"),

@@ -11,7 +11,8 @@ from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import Request
 
-from inkdigit.errors import InkdigitError
+from inkdigit.errors import InkdigitError, LimitError
+from inkdigit.pictures.pen_strokes import MAX_POINTS
 from inkdigit.pictures.sources import from_base64
 from inkdigit.server.guard import MAX_BODY_BYTES
 
@@ -56,7 +57,7 @@ async def unpack(request: Request, takes_strokes: bool = False) -> Body:
     if uploads:
         return Body(uploads, texts)
     if takes_strokes and "strokes" in texts:
-        if not isinstance(strokes := _json(texts["strokes"]), list):
+        if not isinstance(strokes := _json(texts["strokes"].encode(errors="replace")), list):
             raise HTTPException(400, "strokes must be a list, as in [[[10, 5], [10, 40]]].")
         return Body([], texts, strokes)
     if BASE64.fullmatch(longest := max((text for _, text in fields), key=len, default="")):
@@ -97,7 +98,9 @@ async def _multipart(request: Request, uploads: list[Upload]) -> list[tuple[str,
     return [(field, value) for field, value in form.multi_items() if isinstance(value, str)]
 
 
-def _json(content: str | bytes) -> Any:
+def _json(content: bytes) -> Any:
+    if content.count(b"[") > 2 * MAX_POINTS:  # parsing millions of lists would hold up every other request
+        raise LimitError(f"The request is over the limit of {MAX_POINTS:,} points.")
     try:
         return json.loads(content)
     except (ValueError, RecursionError):
