@@ -93,3 +93,10 @@ def pen_strokes(text):
         strokes += [[(float(left + x), float(20 + y)) for x, y in stroke] for stroke in PEN_FORMS[character]]
         left += 25 + max((x for stroke in PEN_FORMS[character] for x, _ in stroke), default=50)
     return strokes
+
+
+def ones_and_slashes():
+    """Drawings that go by steps from 710 to 7/0."""
+    return [
+        [*pen_strokes("7 0"), [(140 + 4 * step, 20 - 3 * step), (140 - 5 * step, 120 + 4 * step)]] for step in range(9)
+    ]

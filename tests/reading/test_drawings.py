@@ -9,10 +9,10 @@ from inkdigit.reading.contract import ALPHABET
 from inkdigit.reading.ctc import text_probabilities
 from inkdigit.reading.drawings import spelled
 
-from writing import pen_strokes
+from writing import ones_and_slashes, pen_strokes
 
 
-@pytest.mark.parametrize("text", ["7", "1", "111", "40", "-7.4", "100", "4070447040"])
+@pytest.mark.parametrize("text", ["7", "1", "111", "40", "-7.4", "100", "4170417041"])
 def test_strokes_are_read_as_one_number(text):
     reading = inkdigit.read(pen_strokes(text))
     assert (reading.text, [x.text for x in reading.numbers[0].characters]) == (text, list(text))
@@ -85,5 +85,7 @@ def test_the_chance_of_the_likeliest_path_is_near_that_of_its_text():
     assert chance == pytest.approx(text_probabilities(frames, ["77"])[0], abs=0.03)
 
 
-def test_a_pattern_tells_a_straight_one_from_a_slash():
-    assert inkdigit.read(pen_strokes("41704"), pattern=r"\d+").text == "41704"
+def test_a_pattern_tells_a_leaning_one_from_a_slash():
+    free, steered = ([inkdigit.read(x, pattern=pattern).text for x in ones_and_slashes()] for pattern in (None, r"\d+"))
+    assert (free[0], free[-1]) == ("710", "7/0")
+    assert steered.count("710") > free.count("710")

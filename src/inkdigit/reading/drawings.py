@@ -21,6 +21,7 @@ from inkdigit.reading.contract import (
     CROP_HEIGHT,
     FRAME_WIDTH,
     IN_RUN,
+    INK,
     LETTER,
     MASK,
     SPACE,
@@ -53,10 +54,12 @@ WIDENING, NARROWEST = 1.25, 0.6  # a longer number is drawn narrower, and then s
 PEN_REACH = 1.5  # pixels; a thin pen keeps a point apart from its neighbours
 BOX_MARGINS = 6, 2  # pixels
 LEAN = 0.15  # a mouse draws a 1 so upright that it would pass for ruling
+UPRIGHT = 9  # pixels of ink in one column, which a stroke leaves only if it hardly leans
 FLAWS = {STRUCK: CROSSED_OUT, STACKED: SEVERAL, LETTER: TOUCHES_LETTERS}  # the first that is said counts
 
 _CLASSES = np.arange(1 + len(ALPHABET), dtype=np.int32)
 _WITHOUT_SPACES = np.eye(len(_CLASSES), dtype=np.float32)[np.where(CLASS_OF[SPACE] == _CLASSES, 0, _CLASSES)]
+_SLASH_TO_ONE = _WITHOUT_SPACES[CLASS_OF["1"]] - _WITHOUT_SPACES[CLASS_OF["/"]]
 _PRIORS = np.array([1, *(LETTER_PRIOR if x == LETTER else CHARACTER_BONUS for x in ALPHABET)], np.float32)
 
 
@@ -87,7 +90,10 @@ def drawn_crop(points: Floats) -> DrawnCrop:
 
 
 def heard(frames: Floats, channels: Floats) -> Floats:
-    """A gap does not end the number, and nothing is said beyond its box."""
+    """A gap does not end the number, an upright stroke is no slash, and nothing is said beyond the box."""
+    column = channels[INK].sum(0).reshape(-1, FRAME_WIDTH).max(1)[:, None]
+    is_upright = np.less(UPRIGHT, np.maximum(column, np.maximum(*_neighbours(column)))).astype(np.float32)
+    frames = frames + is_upright * frames[:, CLASS_OF["/"], None] * _SLASH_TO_ONE
     in_box = channels[MASK, CROP_HEIGHT // 2].reshape(-1, FRAME_WIDTH)[:, :1] * (1 / IN_RUN)
     return (frames @ _WITHOUT_SPACES) * in_box + (1 - in_box) * _WITHOUT_SPACES[0]
 
