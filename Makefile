@@ -10,7 +10,7 @@ NODE := build/node
 WEIGHTS ?= build/weights
 THREADS ?= 1
 
-.PHONY: demo test test-page weights test-lowest bench
+.PHONY: demo test test-page web-runtime weights test-lowest bench
 
 demo: $(INSTALLED)
 	$(BIN)/inkdigit read examples/amount.jpg examples/drawing.png examples/notebook.jpg
@@ -39,6 +39,14 @@ endif
 $(NODE)/installed: Makefile
 	npm install --prefix $(NODE) --no-audit --no-fund --save-exact @biomejs/biome@2.6.12 typescript@7.1.2
 	touch $@
+
+# Bundles the web export's runtime again. The result is committed, so that users need no npm. Update LICENSES.txt beside it.
+web-runtime:
+	npm install --prefix build/runtime --no-audit --no-fund --save-exact @jax-js/jax@0.1.25 @jax-js/onnx@0.1.2 \
+	  onnx-buf@1.20.0-1 @bufbuild/protobuf@2.17.0 esbuild@0.28.2
+	cd build/runtime && echo 'export { defaultDevice, init, jit, numpy } from "@jax-js/jax"; export { ONNXModel } from "@jax-js/onnx";' \
+	  | node_modules/.bin/esbuild --bundle --minify --format=esm '--external:./webg*' --outfile=../../src/inkdigit/web/static/runtime.js \
+	  '--banner:js=// jax-js, bundled by `make web-runtime`. See LICENSES.txt.'
 
 # The tests, on the lowest release that pyproject.toml allows of each dependency. PyTorch stays as constraints.txt has it:
 # its lowest release is a CUDA build of several GB. The test tools have no bounds, so they come last and at their newest.

@@ -7,6 +7,7 @@ from .analysis.prediction import Prediction as Prediction
 from .analysis.prediction import format_predictions as format_predictions
 from .analysis.prediction import predict as predict
 from .analysis.reporting.report import report as report
+from .analysis.web_export import export_web as export_web
 from .datasets.contact_sheet import contact_sheet as contact_sheet
 from .datasets.loading import load_data as load_data
 from .datasets.mnist import load_mnist as load_mnist

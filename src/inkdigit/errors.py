@@ -9,6 +9,7 @@ EXTRAS = {
     "train": "jinja2 loky matplotlib onnx onnxscript polars pooch psutil pydantic requests safetensors scipy "
     "tensorboard tomlkit torch",
     "serve": "anyio fastapi psutil pydantic python_multipart segno starlette tomlkit uvicorn",
+    "web": "onnx",
     "cluster": "dask distributed",
 }
 
@@ -48,7 +49,7 @@ def explaining_os_errors(lead: str = "Cannot read") -> Iterator[None]:
 
 
 @contextmanager
-def naming_missing_extra() -> Iterator[None]:
+def naming_missing_extra(wanted: str | None = None) -> Iterator[None]:
     """Turn the failed import of an optional library into the line that installs it."""
     try:
         yield
@@ -58,5 +59,6 @@ def naming_missing_extra() -> Iterator[None]:
             raise
         importers = (frame.f_globals.get("__name__", "") for frame, _ in walk_tb(error.__traceback__))
         is_for_server = any(name.startswith("inkdigit.server.") for name in importers)
-        extra = "serve" if is_for_server and "serve" in extras else extras[0]
+        wanted = "serve" if is_for_server else wanted
+        extra = wanted if wanted in extras else extras[0]
         raise InkdigitError(f'This needs {library}. In the inkdigit folder, run: pip install ".[{extra}]"') from None

@@ -28,6 +28,13 @@ def export(run: RunSources, out: str | os.PathLike[str]) -> float:
     if (path := Path(out)).suffix.lower() != ".onnx":
         raise InkdigitError(f"The model's name must end in .onnx, as in {path.stem}.onnx.")
     refuse_existing(path)
+    content, gap = exported_model(run, path)
+    write_whole(path, content)
+    return gap
+
+
+def exported_model(run: RunSources, path: Path) -> tuple[bytes, float]:
+    """The model's bytes, and that gap."""
     classifier = open_classifier(run, "cpu")
     members = [member for member in classifier.members if isinstance(member, RunClassifier)]
     if len(members) < len(classifier.members):
@@ -50,5 +57,4 @@ def export(run: RunSources, out: str | os.PathLike[str]) -> float:
         raise InkdigitError(
             f"The exported model's probabilities differ from the run's by {gap:.2g}; it was not written."
         )
-    write_whole(path, content)
-    return gap
+    return content, gap

@@ -32,8 +32,10 @@ from inkdigit.server.page_routes import page_routes
 from inkdigit.server.thread_pools import ThreadPools
 from inkdigit.server.uploads import unpack
 from inkdigit.version import __version__
+from inkdigit.web import STATIC
 
 PAGE = Path(__file__).with_name("page")
+ELEMENT = [STATIC / name for name in ("element.js", "element.css", "pad.js")]  # the page draws with it too
 # Stated here because Windows may have .js registered as plain text.
 MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 PAGE_HEADERS = {
@@ -115,7 +117,7 @@ def create_app(
         return {"status": "ok", "version": __version__, "classifiers": [Path(each.name).name for each in classifiers]}
 
     app.include_router(page_routes(reader.pipeline, pools))
-    for path in (path for path in PAGE.iterdir() if path.suffix in MEDIA_TYPES):
+    for path in (path for path in (*PAGE.iterdir(), *ELEMENT) if path.suffix in MEDIA_TYPES):
         app.add_route(
             "/" if path.name == "index.html" else f"/{path.name}", partial(_page_file, path), include_in_schema=False
         )

@@ -1,10 +1,13 @@
 // The view in which a drawing is read again after every stroke.
 
-import { button, byId, find, make, messageOf, reporting, withAttributes } from "./dom.js";
-import { Pad } from "./pad.js";
+import { byId, find, make, messageOf, tell, withAttributes } from "./dom.js";
+import { InkElement } from "./element.js";
+import { pathOf } from "./pad.js";
 import { jsonOf, post } from "./server.js";
 
 const MOST_CLASSES = 12;
+const PEN_WIDTH = 11;
+const MARGIN = 60;
 
 /**
  * @typedef {{text: string, confidence: number}} Guess
@@ -14,30 +17,45 @@ const MOST_CLASSES = 12;
 
 const percent = (/** @type {number} */ share) => `${(Math.floor(1000 * share) / 10).toFixed(1)}%`;
 
+const results = async (/** @type {string} */ path, /** @type {BodyInit} */ body) =>
+  (await jsonOf(await post(path, body))).results;
+
 export function startDrawing() {
   const hasClassifiers = fetch("health").then(async (response) => (await response.json()).classifiers.length > 0);
-  let latest = 0;
-  const read = async () => {
-    const [request, image] = [++latest, pad.toDataURL()];
-    const results = async (/** @type {string} */ path) => (await jsonOf(await post(path, image))).results;
-    button("undo-stroke").disabled = button("clear").disabled = pad.isEmpty;
+  /** The server's whole answer for the latest strokes. @type {[Read?, Node[]?]} */
+  let latest = [];
+  customElements.define("ink-number", InkElement);
+  const pad = find("pad", InkElement);
+  pad.reader = async (strokes) => {
+    latest = [];
     const [[reading], cards] = await Promise.all([
-      pad.isEmpty ? [] : results("v1/read"),
-      pad.isEmpty || !(await hasClassifiers)
-        ? []
-        : results("v1/classify").then(
-            (all) => all.map(card),
-            (error) => [make("p", { className: "card hint" }, messageOf(error))],
-          ),
+      results("v1/read", JSON.stringify(strokes)),
+      (await hasClassifiers) ? classified(strokes) : [],
     ]);
-    if (request !== latest) return; // a later stroke has overtaken it
+    latest = [reading, cards];
+    const { text, status, confidence, numbers } = reading;
+    return { text, status, confidence, reason: numbers[0]?.reason ?? null };
+  };
+  pad.addEventListener("input", (event) => {
+    const [reading, cards = []] = pad.strokes.length ? latest : [];
+    if (pad.status === "error" && event instanceof CustomEvent) tell(event.detail.reason);
     showReading(reading);
     byId("classifiers").replaceChildren(...cards);
-  };
-  const pad = new Pad(find("pad", HTMLCanvasElement), reporting(read));
-  button("undo-stroke").onclick = () => pad.undo();
-  button("clear").onclick = () => pad.clear();
-  read();
+  });
+  showReading(undefined);
+}
+
+/** A classifier takes a picture: black on transparent, whatever the page's colours are. */
+function classified(/** @type {import("./shapes.js").Stroke[]} */ strokes) {
+  const [width, height] = [0, 1].map((axis) => Math.max(...strokes.flat().map((point) => point[axis])) + MARGIN);
+  const canvas = make("canvas", { width: width + MARGIN, height: height + MARGIN });
+  const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  Object.assign(pen, { lineWidth: PEN_WIDTH, lineCap: "round", lineJoin: "round" }).translate(MARGIN, MARGIN);
+  pen.stroke(new Path2D(pathOf(strokes)));
+  return results("v1/classify", canvas.toDataURL()).then(
+    (all) => all.map(card),
+    (error) => [make("p", { className: "card hint" }, messageOf(error))],
+  );
 }
 
 function showReading(/** @type {Read | undefined} */ reading) {
