@@ -31,6 +31,7 @@ PRINTS = {
     "sheets": r"2 pages read, (\d) of 7 numbers to check, 0 pages failed\. \1 \[\]\n",
     "tables": r"\['', '', '', ''\]\n\['', '42\.5', '8', '3\.50'\]\n(\[.*\]\n){4}"
     r"1 page read, 1 table, \d of 24 cells to check, 0 pages failed\.\n",
+    "web": r"7 ok\n",
 }
 
 

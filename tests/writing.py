@@ -96,7 +96,6 @@ def pen_strokes(text):
 
 
 def ones_and_slashes():
-    """Drawings that go by steps from 710 to 7/0."""
-    return [
-        [*pen_strokes("7 0"), [(140 + 4 * step, 20 - 3 * step), (140 - 5 * step, 120 + 4 * step)]] for step in range(9)
-    ]
+    """Drawings that go by small steps from 710 to 7/0."""
+    lines = [[(140 + 4 * x, 20 - 3 * x), (140 - 5 * x, 120 + 4 * x)] for x in (1, 2.5, 3, 3.5, 4, 4.5, 5, 5.5, 8)]
+    return [[*pen_strokes("7 0"), line] for line in lines]
