@@ -9,7 +9,7 @@ from inkdigit.synthesis import texts
 from inkdigit.synthesis.canvas import Canvas
 from inkdigit.synthesis.layouts import Author
 from inkdigit.synthesis.noise import noise
-from inkdigit.synthesis.writing import Piece, Run, Writing
+from inkdigit.synthesis.writing import Writing
 
 
 def blemish(canvas: Canvas, author: Author) -> None:
@@ -37,7 +37,6 @@ def blemish(canvas: Canvas, author: Author) -> None:
             )
             lit = np.clip(1 + rng.choice((0, 0.6)) * noise(rng, hole.shape, 1.5 * radius), 0.1, 1)
             np.maximum(canvas.print, hole * lit / np.float32(255), out=canvas.print)
-            canvas.runs.append(Run([Piece("", (x - radius, y - radius, x + radius, y + radius))], is_form=True))
     if rng.random() < 0.25:  # print that has worn, or was copied badly
         canvas.print *= np.clip(
             0.9 + rng.uniform(0.1, 0.45) * noise(rng, (height, width), rng.choice((1.5, 4, 20))), 0, 1

@@ -47,9 +47,9 @@ def made_up_examples(stock: Stock, rng: random.Random) -> Iterator[Example]:
             scene = scenes.thumbnail(stock, rng)
         elif 0.325 < kind < 0.345:
             scene = scenes.photo(rng, rng.randint(30, 110), rng.randint(30, 90))
-        elif 0.345 < kind < 0.39:
+        elif 0.345 < kind < 0.37:
             scene = scenes.margin(stock, rng, size, round(size * rng.uniform(4, 8)), round(size * rng.uniform(3, 6)))
-        elif kind < 0.82:
+        elif kind < 0.78:
             scene = scenes.scrap(stock, rng, size)
         else:
             scene = scenes.page(stock, rng, size, round(size * rng.uniform(8, 15)), round(size * 7), (8, 34, 32, 26))
@@ -85,7 +85,7 @@ def examples_of(scene: Scene, rng: random.Random) -> Iterator[Example]:
     if scene.canvas and not scene.canvas.is_typed and len(runs) > 2 and rng.random() < 0.5:
         made.append(_against_itself(scene, rng.choice([x for x in scene.runs if is_whole(x.box)]), rng))
     if not scene.runs or (len(scene.runs) > 2 and rng.random() < 0.3):
-        made += [_of_nothing(scene, rng) for _ in range(1 if scene.canvas else 3)]
+        made += [_of_nothing(scene, rng) for _ in range(1 if scene.canvas else 2)]
     yield from filter(None, made)
 
 

@@ -47,6 +47,7 @@ class Hand:
         self._joins = 0 if self.gap > 0.4 else rng.choice((0, 0, 0.1, 0.3, 0.8))
         self._zero_size, self._zero_place = rng.choice((1, 1, 0.85, 0.7, 0.55)), rng.random()
         self._has_plain_one = not (self._follows_font or self._inked_set) and rng.random() < 0.35
+        self._has_round_zero = self._has_plain_one and rng.random() < 0.3
         self._lean_of_one = rng.choice((0, 0, rng.uniform(0, 0.4)))  # beyond that of the other digits
         self._shrink = rng.choice((1, 1, 1, 0.94, 1.03))
         self._point_height = rng.choice((0.97, 0.97, 0.97, 0.9, 0.75, 0.55, 0.35))
@@ -117,7 +118,7 @@ class Hand:
             return Written(character, self._small(str(SUPERSCRIPTS.index(character)), rng.uniform(0.45, 0.6), 0, -0.25))
         if (form := self._form(character)) is None:
             return None
-        points = form.copy() if character == "1" and rng.random() < 0.5 else self._bent(form)  # as straight as ruling
+        points = form.copy() if character in "01" and rng.random() < 0.5 else self._bent(form)  # as true as print
         points[0] += self._lean_of_one * (character == "1") * (0.5 - points[1])
         if character == "0" and length > 1:
             size *= max(self._zero_size, min(5 * pen, 1))
@@ -144,6 +145,9 @@ class Hand:
         rng = self._rng
         if character == "1" and self._has_plain_one:
             return curve((0.3, 0), (0.3, 1))
+        if character == "0" and self._has_round_zero:
+            turns = np.linspace(0, 2 * math.pi, 400, dtype=np.float32)
+            return np.array([0.3 + rng.uniform(0.27, 0.42) * np.sin(turns), 0.5 - 0.5 * np.cos(turns)], np.float32)
         if character not in self._own or rng.random() < 0.6:
             form = rng.choice(self._inked_set[character]).ink if self._inked_set and character in DIGITS else None
             if form is None and not self._follows_font and (character in DIGITS or rng.random() < 0.5):

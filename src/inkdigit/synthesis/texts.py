@@ -68,6 +68,10 @@ def signed(rng: random.Random) -> str:
     return rng.choice("--+") + rng.choice(("", "", "", NARROW, WIDE)) + rng.choice((single, short, decimal))(rng)
 
 
+def negative(rng: random.Random) -> str:
+    return "-" + short(rng)
+
+
 def amount(rng: random.Random) -> str:
     text = digits(rng, rng.choice((3, 4, 4, 5, 5, 5, 6, 7)))
     text = text[:-3] + rng.choice(("", ".", ".", ",", NARROW)) * (len(text) > 3) + text[-3:]
@@ -142,7 +146,7 @@ def words(rng: random.Random) -> str:
 
 
 def printed_list(rng: random.Random) -> str:
-    kinds = rng.choice(((short,), (short, decimal), (short, signed)))
+    kinds = rng.choice(((short,), (short, decimal), (short, signed), (short, negative)))
     return rng.choice((" ", " ", ", ", ", ", "  ")).join(rng.choice(kinds)(rng) for _ in range(rng.randint(2, 3)))
 
 
