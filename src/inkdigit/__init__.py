@@ -11,6 +11,10 @@ from inkdigit.errors import naming_missing_extra
 
 # Or ONNX Runtime would report each use to its maker. It reads this when it is imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+# PyTorch's idle threads would spin for milliseconds, and on a busy machine take the core from the one they wait for.
+if "OMP_WAIT_POLICY" not in os.environ:
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+    os.environ.setdefault("KMP_BLOCKTIME", "1")
 
 _load, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 

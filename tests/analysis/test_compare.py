@@ -120,7 +120,7 @@ def test_a_grid_of_networks_and_batches_is_fair_and_tells_their_effects_apart(cl
 
 def test_steps_that_the_user_names_are_kept_when_the_batch_varies():
     study, folder = open_study("fast")
-    for settings, steps in (({}, [480, 160]), ({"steps": 50}, [50, 50]), ({"epochs": 1}, [None, None])):
+    for settings, steps in (({}, [528, 176]), ({"steps": 50}, [50, 50]), ({"epochs": 1}, [None, None])):
         assert [x.recipe.steps for x in study.expand(folder, settings, {"batch": [64, 192]})] == steps
 
 
@@ -141,7 +141,7 @@ def test_finished_runs_are_grouped_by_recipe(cli, refusal, fast_run):
     output = cli("compare", *runs, fast_run.path, "--out", "out").stdout
     assert re.search(r"fast .* leader\n *softmax .* one seed: noise unknown", output)
     assert output.startswith("softmax against fast")
-    assert "different numbers of images, from 450 to 30,720" in " ".join(output.split())
+    assert "different numbers of images, from 450 to 33,792" in " ".join(output.split())
     assert "same recipe and seed" in refusal("compare", runs[0], runs[0], "--out", "other")
 
 

@@ -72,7 +72,8 @@ def test_every_kind_of_setting_gives_a_script_that_learns(recipe, settings):
 )
 def test_the_scripts_rate_is_the_recipes(settings):
     share, recipe = loaded("fast", **settings)["rate_share"], load_recipe("fast", settings)
-    assert [recipe.rate * share(x) for x in range(160)] == pytest.approx([rate_at(recipe, x, 160) for x in range(160)])
+    steps = range(recipe.steps)
+    assert [recipe.rate * share(x) for x in steps] == pytest.approx([rate_at(recipe, x, len(steps)) for x in steps])
 
 
 @pytest.mark.parametrize(

@@ -54,7 +54,7 @@ def test_frozen_layers_stay_as_they_were_statistics_and_all(cli, fast_run):
     cli("train", "--from", fast_run.path, *settings, "--out", "run")
     before, after = fast_run.weights().arrays, inkdigit.Run.open("run").weights().arrays
     changed = {name for name in before if before[name].ndim and not np.array_equal(before[name], after[name])}
-    assert changed == {"conv3.weight", "dense1.weight", "dense1.bias"}
+    assert changed == {"dense1.weight", "dense2.weight", "dense2.bias"}
 
 
 @pytest.mark.parametrize(

@@ -23,9 +23,14 @@ def test_values_and_gradients_are_those_of_a_direct_convolution(down, across):
     weight = torch.randn(4, 2, down.kernel, across.kernel, requires_grad=True)
     direct = torch.conv2d(torch.nn.functional.pad(images, (*across[2:], *down[2:])), weight)
     padded, pull = torch.nn.functional.pad(images, (*across[2:], *down[2:])), torch.randn_like(direct)
-    ways = direct, fourier.convolve(images, weight, (down, across)), im2col.convolve(padded, weight)
+    ways = direct, fourier.convolve(images, weight, (down, across)), im2col.convolve(padded, weight, (1, 1))
     expected, *others = [(result, *torch.autograd.grad(result, (images, weight), pull)) for result in ways]
     torch.testing.assert_close(others, [expected] * 2, atol=1e-3, rtol=1e-4)
+
+
+def test_gathered_patches_follow_the_stride():
+    images, weight = torch.randn(3, 2, 7, 9), torch.randn(4, 2, 4, 3)
+    torch.testing.assert_close(im2col.convolve(images, weight, (2, 3)), torch.conv2d(images, weight, stride=(2, 3)))
 
 
 def test_the_classic_network_trains_through_it_and_scores_alike_without(monkeypatch):

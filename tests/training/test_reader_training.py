@@ -20,7 +20,7 @@ from writing import written
 def test_the_shipped_weights_train_further_and_read_uses_the_result(cli, recipe, task, batch, shape):
     settings = {"steps": 1, "rate": 1e-5, "batch": batch, "replay": 0}
     run = inkdigit.train(recipe, start_from="builtin", settings=settings, device="cpu")
-    assert run.record.validation_accuracy > 0.7
+    assert run.record.validation_accuracy > 0.6  # of one batch, with some kinds that the recogniser has not learned
 
     ink = 1 - np.asarray(written("47").convert("L").resize(shape[:0:-1]), np.float32) / 255
     picture = np.stack([ink if task == "read" else -2 * ink, *np.zeros_like(ink, shape=(shape[0] - 1, *ink.shape))])
@@ -28,6 +28,8 @@ def test_the_shipped_weights_train_further_and_read_uses_the_result(cli, recipe,
         expected = run.network()(torch.from_numpy(picture)[None])[0].numpy()
     in_integers = Model(model_file(run.path, task), task)(picture)
     assert np.corrcoef(in_integers.ravel(), expected.ravel())[0, 1] > 0.99
+    shipped = Model(model_file(SHIPPED, task), task)(picture)
+    assert np.corrcoef(shipped.ravel(), expected.ravel())[0, 1] > 0.99
 
     written("4725").save("number.png")
     assert cli("read", "number.png", "--model", run.path).stdout == "4725\n"

@@ -176,8 +176,8 @@ def test_tensorboard_reads_curves_parameters_and_the_graph(fast_run):
             actual = [parameter.mean(), parameter.std(correction=0), parameter.min(), parameter.max()]
             assert logged == pytest.approx([value.item() for value in actual], abs=1e-5)
     inputs = {node.name: [*node.input] for node in read.Graph().node}
-    assert inputs["dense1/dense"] == ["activation3/activation", "dense1/weights/values", "dense1/biases/values"]
-    assert inputs["loss/cross_entropy"] == ["dense1/dense", "input/labels"]
+    assert inputs["dense2/dense"] == ["activation3/activation", "dense2/weights/values", "dense2/biases/values"]
+    assert inputs["loss/cross_entropy"] == ["dense2/dense", "input/labels"]
     assert {"optimiser/gradients", "conv1/weights/values"} <= {*inputs["optimiser/muon"]}
     assert {"accuracy/mean", *(name for each in inputs.values() for name in each)} <= inputs.keys()
 

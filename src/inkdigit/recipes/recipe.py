@@ -81,6 +81,7 @@ class Recipe(Table):
     revisit: Part = 1
     replay: Share = 0  # of each batch: made-up examples that earlier steps have seen
     label_smoothing: Share = 0
+    bfloat16: bool = False  # where the device has instructions for it
     layers: Annotated[list[Layer], Field(max_length=300)] = Field(default=[])  # none for a user's own network
     augment: Augmentation = Augmentation()
     patience: Count | None = None  # validations

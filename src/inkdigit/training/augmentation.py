@@ -1,6 +1,7 @@
 """Random small distortions of a batch of images, in one resampling."""
 
 import math
+from functools import lru_cache
 
 import torch
 from torch import Tensor
@@ -29,7 +30,14 @@ def draw_distortions(count: int, limits: Augmentation, device: torch.device) -> 
 
 def distort(images: Tensor, knots: Tensor) -> Tensor:
     """Images `[N, 1, H, W]`, each in its own way."""
-    grid = functional.interpolate(
-        knots.permute(0, 3, 1, 2).contiguous(), images.shape[2:], mode="bilinear", align_corners=True
-    )
-    return functional.grid_sample(images, grid.permute(0, 2, 3, 1), align_corners=True)
+    count, _, height, width = images.shape
+    grid = knots.flatten(1) @ _interpolation(height, width, images.device)
+    return functional.grid_sample(images, grid.view(count, height, width, 2), align_corners=True)
+
+
+@lru_cache(maxsize=4)
+def _interpolation(height: int, width: int, device: torch.device) -> Tensor:
+    """From the knots to every pixel, as a matrix. A product with it is several times quicker than resizing."""
+    units = torch.eye(WARP_KNOTS**2, device=device).view(-1, 1, WARP_KNOTS, WARP_KNOTS)
+    shares = functional.interpolate(units, (height, width), mode="bilinear", align_corners=True).flatten(1)
+    return torch.kron(shares, torch.eye(2, device=device))

@@ -76,7 +76,8 @@ def has_quick_bfloat16(device: torch.device) -> bool:
     """Whether it has instructions for that. Elsewhere PyTorch imitates them, which is slower than float32."""
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    has_instructions = device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16")
+    return bool(has_instructions and torch.ops.mkldnn._is_mkldnn_bf16_supported())  # oneDNN may be limited to fewer
 
 
 def set_threads(count: int) -> None:

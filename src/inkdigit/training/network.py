@@ -46,23 +46,21 @@ class Conv(nn.Conv2d):
         self.extra = (0, right - left, 0, bottom - top)
 
     def forward(self, input: Tensor) -> Tensor:
-        if (
-            self.training
-            and input.is_cpu
-            and self.stride == self.dilation == (1, 1)
-            and not torch.is_autocast_enabled("cpu")
-            and (output := self._by_shortcut(input)) is not None
-        ):
+        if self.training and input.is_cpu and (output := self._by_matrices(input)) is not None:
             return output if self.bias is None else output + self.bias[:, None, None]
         return super().forward(nn.functional.pad(input, self.extra) if any(self.extra) else input)
 
-    def _by_shortcut(self, images: Tensor) -> Tensor | None:
+    def _by_matrices(self, images: Tensor) -> Tensor | None:
+        if self.dilation != (1, 1):
+            return None
         count, _, height, width = images.shape
         axes = Axis(height, self.kernel_size[0], *self.pads[0]), Axis(width, self.kernel_size[1], *self.pads[1])
-        if fourier.is_cheaper(axes, count, self.in_channels, self.out_channels):
+        is_plain = self.stride == (1, 1) and not torch.is_autocast_enabled("cpu")  # the transform needs float32
+        if is_plain and fourier.is_cheaper(axes, count, self.in_channels, self.out_channels):
             return fourier.convolve(images, self.weight, axes)
-        if self.pads == ((0, 0), (0, 0)) and axes[0].outputs * axes[1].outputs <= im2col.MOST_OUTPUTS:
-            return im2col.convolve(images, self.weight)
+        outputs = math.prod(math.ceil(axis.outputs / step) for axis, step in zip(axes, self.stride, strict=True))
+        if self.pads == ((0, 0), (0, 0)) and outputs <= im2col.MOST_OUTPUTS:
+            return im2col.convolve(images, self.weight, self.stride)
         return None
 
 

@@ -15,6 +15,7 @@ from torch.optim.rmsprop import rmsprop
 from torch.optim.sgd import sgd
 
 from inkdigit.recipes.recipe import Recipe
+from inkdigit.training.devices import has_quick_bfloat16
 
 # Beside Muon, Adam trains the last layer, biases and norms, at this share of the rate and with a short memory.
 ADAM_SHARE_BESIDE_MUON = 0.25
@@ -30,6 +31,8 @@ class Optimiser:
         self.recipe, self._spread = recipe, spread
         self.state: dict[str, Tensor] = {}
         named = dict(network.named_parameters())
+        is_halved = recipe.bfloat16 and all(map(has_quick_bfloat16, {p.device for p in named.values()}))
+        self._precision = torch.bfloat16 if is_halved else torch.float32
         hidden = [name for name, p in named.items() if p.ndim > 1][:-1] if recipe.optimiser == "muon" else []
         named = {name: p for name, p in named.items() if p.requires_grad}
         hidden = [name for name in hidden if name in named]
@@ -98,7 +101,7 @@ class Optimiser:
             weight, gradient, mean = self._hidden[index], gradients[index], self._hidden_means[index]
             torch.add(gradient, mean, alpha=momentum, out=mean)
             look_ahead = gradient.add_(mean, alpha=momentum)
-            _as_matrix(weight).sub_(orthogonalise(_as_matrix(look_ahead)), alpha=rate)
+            _as_matrix(weight).sub_(orthogonalise(_as_matrix(look_ahead).to(self._precision)), alpha=rate)
 
         list(self._spread(update, range(len(self._hidden))))
 

@@ -15,6 +15,7 @@ from inkdigit.errors import InkdigitError
 from inkdigit.recipes.plan import plan_for_task
 from inkdigit.recipes.recipe import Recipe
 from inkdigit.training.augmentation import distort, draw_distortions
+from inkdigit.training.devices import has_quick_bfloat16
 from inkdigit.training.replicas import Replicas
 from inkdigit.training.tasks.sampler import ImageOrder
 from inkdigit.training.tasks.task import Score
@@ -42,6 +43,7 @@ class ClassifyTask:
         self.fill, self.notes = dataset.fill, dataset.notes
         if len(train) > mnist.TRAIN_IMAGES and (seen := self.steps * recipe.batch) < len(train):
             self.notes += (f"Training sees only {seen:,} of the {len(train):,} images. For more, use --set epochs=3.",)
+        self._has_bfloat16 = recipe.bfloat16 and has_quick_bfloat16(device)
         self._validated = torch.empty(0)  # the logits of the latest validation
 
     def learn(self, replicas: Replicas, step: int) -> tuple[Tensor, Tensor]:
@@ -53,7 +55,9 @@ class ClassifyTask:
         def loss_of(network: nn.Module, part: int) -> tuple[Tensor, Tensor]:
             own = slice(part * len(rows) // replicas.count, (part + 1) * len(rows) // replicas.count)
             images = as_input(self._images.index_select(0, rows[own]))
-            logits = network(images if knots is None else distort(images, knots[own]))
+            images = images if knots is None else distort(images, knots[own])
+            with torch.autocast(self._device.type, torch.bfloat16, self._has_bfloat16):
+                logits = network(images).float()
             total = nn.functional.cross_entropy(
                 logits, labels[own], reduction="sum", label_smoothing=recipe.label_smoothing
             )

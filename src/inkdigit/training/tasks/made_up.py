@@ -36,7 +36,7 @@ class MadeUpTask(ABC, Generic[Item]):
     classes = tuple(ALPHABET)
     fill: float | None = None
     notes: tuple[str, ...] = ()
-    pool: int  # the examples that are kept for replay: about 3 GB of them
+    pool: int  # the examples that are kept for replay
 
     def __init__(self, recipe: Recipe, stock: Stock, data: str, seed: int, device: torch.device) -> None:
         self._recipe, self._seed, self._device = recipe, seed, device
