@@ -68,7 +68,7 @@ weights: $(INSTALLED)
 TRAIN = OMP_NUM_THREADS=$(THREADS) OPENCV_FOR_THREADS_NUM=1 $(BIN)/inkdigit train $* --resume \
   --glyphs $(DATA)/data/train --fonts $(WEIGHTS)/fonts
 SHORT_finder := --set batch=24 --set replay=0.5 --set rate=0.005 --set steps=8000
-SHORT_reader := --set batch=96 --set replay=0.5 --set rate=0.0035 --set steps=8000
+SHORT_reader := --set batch=96 --set replay=0.6 --set rate=0.003 --set steps=7000
 
 $(WEIGHTS)/%.onnx:
 	$(TRAIN) --out $(WEIGHTS)/$*

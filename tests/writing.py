@@ -95,6 +95,10 @@ def pen_strokes(text):
     return strokes
 
 
+def two_lines():
+    return [*pen_strokes("740"), *([(x, y + 140) for x, y in stroke] for stroke in pen_strokes("1"))]
+
+
 def ones_and_slashes():
     """Drawings that go by small steps from 710 to 7/0."""
     lines = [[(140 + 4 * x, 20 - 3 * x), (140 - 5 * x, 120 + 4 * x)] for x in (1, 2.5, 3, 3.5, 4, 4.5, 5, 5.5, 8)]

@@ -9,7 +9,7 @@ from inkdigit.reading.contract import ALPHABET
 from inkdigit.reading.ctc import text_probabilities
 from inkdigit.reading.drawings import spelled
 
-from writing import ones_and_slashes, pen_strokes
+from writing import ones_and_slashes, pen_strokes, two_lines
 
 
 @pytest.mark.parametrize("text", ["7", "1", "111", "40", "-7.4", "100", "4170417041"])
@@ -39,6 +39,10 @@ def test_digits_far_apart_are_still_one_number():
 @pytest.mark.parametrize("strokes", [[], [[]], [[(3, 3)]], [[(0, 0), (90, 0)]]])
 def test_nothing_a_dot_or_a_dash_is_empty(strokes):
     assert (inkdigit.read(strokes).status, inkdigit.read(strokes).text) == ("empty", "")
+
+
+def test_two_lines_are_unsure():
+    assert inkdigit.read(two_lines()).numbers[0].reason == "more than one number"
 
 
 def test_a_crossed_out_number_and_a_misfit_are_unsure():

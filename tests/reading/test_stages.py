@@ -16,7 +16,7 @@ from inkdigit.reading.detection import detections, search
 from inkdigit.reading.layout import rows_of
 from inkdigit.reading.patterns import Pattern
 from inkdigit.reading.poses import righted
-from inkdigit.reading.recognition import recognize
+from inkdigit.reading.recognition import recognize, refocused
 from inkdigit.reading.regions import Region, apply, bounds
 from inkdigit.reading.rules import Rule
 
@@ -31,7 +31,7 @@ def bar_detector(contrast):
     """Takes every dark bar of a height that it answers for to be a number."""
     cells = np.full((contract.CELL_VALUES, contrast.shape[1] // CELL, contrast.shape[2] // CELL), -9, np.float32)
     rows, columns = np.nonzero(contrast[0] < -0.2)
-    if len(rows) and contract.SURE_HEIGHTS[0] <= (height := np.ptp(rows) + 1) <= contract.SURE_HEIGHTS[1]:
+    if len(rows) and contract.LEAST_HEIGHT <= (height := np.ptp(rows) + 1) <= contract.SURE_HEIGHTS[1]:
         middle, line = (rows.min() + height / 2), int(rows.mean() // CELL)
         own = np.arange(columns.min() // CELL + 1, columns.max() // CELL)
         x = (own + 0.5) * CELL
@@ -58,12 +58,12 @@ def test_the_detector_finds_writing_of_any_size_in_its_place(box):
     assert bounds(found.region.corners()) == pytest.approx(box, abs=(box[3] - box[1]) / 8)
 
 
-def test_blank_paper_is_searched_only_at_the_coarsest_levels():
-    sizes = []
-    search(
-        np.full((2000, 1500), 240, np.uint8), lambda contrast: sizes.append(contrast[0].size) or bar_detector(contrast)
-    )
-    assert sum(sizes) < 30_000
+def test_the_finest_level_is_searched_only_around_small_writing():
+    page, sizes = np.full((800, 1000), 255, np.uint8), []
+    page[208:224, 304:352] = 0
+    search(page, lambda contrast: sizes.append(contrast[0].size) or bar_detector(contrast))
+    assert 0 < sizes[-1] < page.size / 20
+    assert sum(sizes) < page.size / 2
 
 
 @pytest.mark.parametrize(("paper", "ink", "channel"), [(250, 20, 0), (90, 60, 0), ((20, 150, 40), (230, 40, 40), 1)])
@@ -94,7 +94,8 @@ def ink_recognizer(channels):
 def test_writing_is_located_and_drawn_to_size_before_it_is_read(writing):
     page = np.full((400, 400), 255, np.uint8)
     page[writing[1] : writing[3], writing[0] : writing[2]] = 0
-    (view,) = recognize(page, Region.along((100, 100, 300, 240), is_fixed=True), ink_recognizer)
+    region = Region.along((100, 100, 300, 240), is_fixed=True)
+    view = refocused(recognize(page, region, ink_recognizer), ink_recognizer)
     assert view.writing == pytest.approx(writing, abs=(writing[3] - writing[1]) / 12)
     assert view.crop.zoom[1] * (writing[3] - writing[1]) == pytest.approx(WRITING_HEIGHT, rel=0.25)
 

@@ -97,6 +97,7 @@ class Clerk:
 
     def places(self, selector, points):
         """From shares of an element's width and height."""
+        self.page.locator(selector).hover(trial=True)  # which waits, if the view is about to be replaced
         self.page.locator(selector).scroll_into_view_if_needed()
         area = self.page.locator(selector).bounding_box()
         return [(area["x"] + x * area["width"], area["y"] + y * area["height"]) for x, y in points]

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 import tomllib
 import zipfile
 from pathlib import Path
@@ -78,7 +79,7 @@ def test_a_form_is_marked_on_a_blank_copy_and_reads_as_the_command_does(clerk, c
     likeness = [np.corrcoef(np.ravel(crop), np.ravel(x))[0, 1] for x in (upright, upright.rotate(180))]
     assert likeness[0] > likeness[1]
     clerk.value("id on turned.png").click()
-    assert "rotate(180)" in page.locator("#page-picture svg > g").get_attribute("transform")
+    expect(page.locator("#page-picture svg > g")).to_have_attribute("transform", re.compile(r"rotate\(180\)"))
 
 
 def test_corrections_stay_when_a_box_is_moved_resized_or_renamed(clerk, cover, form, scans):

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 import inkdigit
 
 from static_host import hosted, read_in
-from writing import ones_and_slashes, pen_strokes
+from writing import ones_and_slashes, pen_strokes, two_lines
 
 expect.set_options(timeout=20_000)
 FORM = """<form><fieldset><label for="age">Age</label><ink-number id="age" {}></ink-number></fieldset>
@@ -100,7 +100,7 @@ def test_the_browser_reads_as_python_does(form):
     shaky = [[(x + noise.normal(0, 6, np.shape(x))).tolist() for x in pen_strokes(text)] for text in texts]
     dense = [np.concatenate(np.linspace(x[:-1], x[1:], 99, axis=1)).tolist() for x in pen_strokes("740")]
     crossed = [*pen_strokes("74"), [(20 + 12 * index, 20 + index % 2 * 100) for index in range(14)]]
-    drawings = [*shaky, dense, crossed, [[(3, 3)]]]
+    drawings = [*shaky, dense, crossed, two_lines(), [[(3, 3)]]]
     there = read_in(form(), drawings)
     here = [inkdigit.read(strokes) for strokes in drawings]
     assert [(x["text"], x["status"], x["reason"]) for x in there] == [

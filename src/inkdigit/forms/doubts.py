@@ -7,12 +7,13 @@ import numpy as np
 
 from inkdigit.reading import contract
 from inkdigit.reading.confidence import Verdict
-from inkdigit.reading.crops import HALF_STRENGTH, Crop
+from inkdigit.reading.crops import Crop, linear
 from inkdigit.reading.page import SHOW_THROUGH
 from inkdigit.reading.rules import Rule
 
 GAP, FAINT, FAINTER = "a gap among its digits", "something faint is written", "much fainter than the other writing"
 FAINTEST_MARK, GRAINS = 0.06, 4  # in a crop: what a mark must exceed, plus so many times the paper's grain
+BOLD = 0.5  # the same: what is no faint mark
 SMALLEST_MARK = 25  # pixels of a crop
 _RIM = np.ones((7, 7), np.uint8)
 
@@ -42,9 +43,9 @@ def _may_lack_a_digit(verdict: Verdict, rule: Rule) -> bool:
 def _has_faint_mark(crop: Crop) -> bool:
     """Away from the box's edges, its print and any bold mark, such as a dash."""
     ink, is_boxed = crop.channels[contract.INK], crop.channels[contract.MASK] == contract.IN_BOX
-    is_clear = is_boxed & (np.maximum(ink, crop.channels[contract.REFERENCE]) < HALF_STRENGTH)
+    is_clear = is_boxed & (np.maximum(ink, crop.channels[contract.REFERENCE]) < BOLD)
     paper = ink[cv2.erode(is_clear.astype(np.uint8), _RIM) > 0]
-    grain = np.quantile(paper, 1 - SHOW_THROUGH) if paper.size else 0
+    grain = np.quantile(paper, 3 / 4) if paper.size else 0
     return bool(np.count_nonzero(paper > FAINTEST_MARK + GRAINS * grain) > SMALLEST_MARK)
 
 
@@ -53,5 +54,5 @@ def _darkness(verdict: Verdict) -> float:
     crop = verdict.view.crop
     ink = crop.channels[[contract.INK, contract.COLOUR]].max(0)
     boxes = np.rint((verdict.view.boxes[verdict.frames] - crop.window[:2] * 2) * (crop.zoom * 2)).clip(0).astype(int)
-    peak = float(np.median([ink[top:bottom, left:right].max(initial=0) for left, top, right, bottom in boxes]))
-    return crop.strength * peak * HALF_STRENGTH / (1 + HALF_STRENGTH - peak)
+    peaks = np.array([ink[top:bottom, left:right].max(initial=0) for left, top, right, bottom in boxes])
+    return crop.strength * float(np.median(linear(peaks)))

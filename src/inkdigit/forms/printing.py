@@ -9,16 +9,17 @@ import numpy as np
 
 from inkdigit.forms.alignment import PATCH, Alignment, Sketch
 from inkdigit.pictures.ink import Floats, Gray, Pixels
-from inkdigit.reading.detection import Detection, detections, search
+from inkdigit.reading.confidence import OK_CONFIDENCE
+from inkdigit.reading.detection import SAME_PLACE, Detection, detections, search
 from inkdigit.reading.pipeline import Pipeline
-from inkdigit.reading.regions import Points, Reference, Region, Sides, bounds, fitted_affine, overlaps
+from inkdigit.reading.regions import Points, Reference, Region, Sides, areas, fitted_affine, overlaps
 from inkdigit.reading.rules import Rule
+from inkdigit.reading.spotting import GOOD_MERIT
 
 UNLIKE = 0.75  # a run's lowest correlation, over that of the page's usual run, from which it is looked into
 OTHER_WORD = 0.55  # the same for its mean, from which it is another word
 SAME_WEIGHT = 1.5  # the ratio of ink up to which a word has been replaced, and is not written over or hidden
 MOST_COMPARED = 10
-MOSTLY_SURE = 0.9  # of either network
 LABEL_REACH = 2  # how far above its field a label may stand, in heights of that
 
 
@@ -34,9 +35,11 @@ class Print:
     def __init__(self, reference: Gray, sketch: Sketch, boxes: Sequence[Sides], pipeline: Pipeline) -> None:
         self._reference, self._pipeline, self._ink = reference, pipeline, sketch.ink.astype(np.float32)
         fields = np.array(boxes).reshape(-1, 4)
-        found = detections(search(reference, pipeline.detector))
-        self._runs = [x for x in found if x.score > MOSTLY_SURE and not overlaps(fields, np.array(_box(x))).any()]
-        places = np.array([_box(run) for run in self._runs]).reshape(-1, 4)
+        self._runs, places = list[Detection](), np.zeros((0, 4))
+        for run in sorted(detections(search(reference, pipeline.detector)), key=lambda run: -run.length):
+            is_part = (overlaps(places, run.box) > SAME_PLACE * areas(run.box)).any()
+            if run.score > GOOD_MERIT and not is_part and not overlaps(fields, run.box).any():
+                self._runs, places = [*self._runs, run], np.vstack([places, run.box])
         self._labels = {index for box in fields for index in _labels_of(box, places)}
         self._places = np.rint(places * np.tile(sketch.zoom, 2)).clip(0).astype(int).tolist()
         self._printed = cache(self._read_reference)
@@ -88,12 +91,8 @@ class Print:
         """
         compared = replace(region, reference=Reference(page, region.to_page))
         left_over, read = (self._pipeline.read(page, x, Rule()).candidates for x in (compared, region))
-        is_clear = sum(candidate.probability for candidate in read if candidate.text == read[0].text) > MOSTLY_SURE
+        is_clear = sum(candidate.probability for candidate in read if candidate.text == read[0].text) > OK_CONFIDENCE
         return read[0].text if is_clear and read[0].labels and not left_over[0].labels else None
-
-
-def _box(run: Detection) -> Sides:
-    return bounds(run.region.corners())
 
 
 def _labels_of(field: Points, places: Points) -> list[int]:

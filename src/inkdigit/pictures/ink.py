@@ -9,23 +9,12 @@ Pixels = NDArray[np.uint8]  # gray, or RGB as [H, W, 3]
 Floats = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 
-# From RGB to brightness and two differences of colour, as in JPEG.
-_TO_GRAY = np.array([[0.299, 0.587, 0.114]], np.float32)
-_TO_COLOUR = np.array([[0.5, -0.419, -0.081], [-0.169, -0.331, 0.5]], np.float32)
 
-
-def brightness_and_colour(pixels: Floats) -> tuple[Floats, Floats | None]:
-    """`[H, W]`, and `[H, W, 2]` unless the pixels are gray."""
-    if pixels.ndim == 2:
-        return pixels, None
-    gray, colour = (np.asarray(cv2.transform(pixels, matrix), np.float32) for matrix in (_TO_GRAY, _TO_COLOUR))
-    return gray, colour
-
-
-def saturation(colour: Floats) -> Floats:
-    """Not cv2.magnitude, whose rounding depends on where the array lies in memory."""
-    first, second = cv2.split(colour * colour)
-    return np.asarray(np.sqrt(first + second), np.float32)
+def brightness_and_colours(pixels: Floats) -> tuple[Floats, list[Floats]]:
+    """As in JPEG: `[H, W]` of brightness, and unless the pixels are gray, two such differences of colour."""
+    planes = cv2.split(cv2.cvtColor(pixels, cv2.COLOR_RGB2YCrCb)) if pixels.ndim == 3 else [pixels]
+    gray, *colours = (np.asarray(plane, np.float32) for plane in planes)
+    return gray, colours
 
 
 def gray_of(pixels: Pixels) -> Gray:
@@ -44,12 +33,19 @@ def resized(pixels: Gray | Floats, width: int, height: int) -> Floats:
     )
 
 
+def halved(pixels: Pixels) -> Pixels:
+    """Several times quicker than any other averaging."""
+    return np.asarray(cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.uint8)
+
+
 def shrunk(pixels: Gray, zoom: float) -> Gray:
-    """Never enlarged. Halving is several times quicker than any other averaging, so it goes first."""
+    """Never enlarged."""
     size = max(round(pixels.shape[1] * zoom), 1), max(round(pixels.shape[0] * zoom), 1)
     while pixels.shape[1] >= 2 * size[0] and pixels.shape[0] >= 2 * size[1]:
-        pixels = np.asarray(cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.uint8)
-    return pixels if zoom >= 1 else np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
+        pixels = halved(pixels)
+    if zoom >= 1 or size == pixels.shape[1::-1]:
+        return pixels
+    return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
 
 
 def relative_darkness(gray: Gray, widest_stroke: int) -> Floats:

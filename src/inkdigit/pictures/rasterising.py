@@ -36,7 +36,8 @@ def inked(samples: Floats, spacing: Floats, height: int, width: int, reach: floa
     def shares(places: Floats, count: int) -> Floats:
         away = ((np.arange(count, dtype=np.float32) + 0.5)[:, None] - places) * (1 / reach)
         near = np.maximum(1 - away * away, 0)
-        return np.rint(near * near * PEN_LEVELS)
+        levels: Floats = np.rint(near * near * PEN_LEVELS)
+        return levels
 
     spots = shares(samples[:, 1], height) @ shares(samples[:, 0], width).T
     return np.minimum(spots * (spacing * (INK_FLOW / reach / PEN_LEVELS**2)), 1)

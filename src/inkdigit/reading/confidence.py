@@ -6,10 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
-import numpy as np
-
-from inkdigit.reading.contract import CLASS_OF, LETTER, NUMERALS, STRUCK
-from inkdigit.reading.ctc import align, best_path
+from inkdigit.reading.ctc import align
 from inkdigit.reading.decoding import Candidate
 from inkdigit.reading.recognition import View
 from inkdigit.reading.regions import Sides
@@ -18,7 +15,6 @@ from inkdigit.reading.rules import Rule
 
 OK_CONFIDENCE = 0.94
 SUREST = 1e-4  # the least doubt that is believed
-LETTER_FRAMES = 2  # frames that say letters, for each that says a digit in writing as long
 HARD_TO_READ = "hard to read"
 UNFITTED = (0.0, 1.0, 0.0, 0.0, 0.0, 0.0)  # the weights of a model that has not been calibrated
 
@@ -45,15 +41,7 @@ class Verdict:
     @cached_property
     def box(self) -> Sides | None:
         """Around the text, with any letters that touch it."""
-        return self.view.around([*zip(self.text, self.frames, strict=True), *best_path(self.view.frames)])
-
-    @property
-    def is_number(self) -> float:
-        """The chance that the region holds one at all, even a crossed-out one, however hard it is to read."""
-        frames = self.view.frames
-        numerals = frames[:, [CLASS_OF[character] for character in NUMERALS + STRUCK]].sum(1)
-        letters = frames[:, CLASS_OF[LETTER]].sum() / LETTER_FRAMES
-        return float((1 - np.prod(1 - numerals)) * numerals.sum() / (numerals.sum() + letters + SUREST))
+        return self.view.around([*zip(self.text, self.frames, strict=True), *self.view.spikes])
 
     def alternatives(self) -> dict[str, float]:
         """The other texts. They share the calibrated doubt as the recogniser would share its own."""

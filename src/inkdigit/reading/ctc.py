@@ -20,18 +20,13 @@ Beam = dict[str, list[float]]  # for each text, the probability of its paths tha
 
 def best_path(frames: Floats) -> list[tuple[str, int]]:
     """For probabilities `[T, 1 + alphabet]`, the characters on the likeliest path, each with its surest frame."""
-    said, chances = frames.argmax(1).tolist(), frames.max(1).tolist()
-    runs = groupby(range(len(said)), said.__getitem__)
+    classes, chances = frames.argmax(1).tolist(), frames.max(1).tolist()
+    runs = groupby(range(len(classes)), classes.__getitem__)
     return [(ALPHABET[index - 1], max(run, key=chances.__getitem__)) for index, run in runs if index]
 
 
 def best_text(frames: Floats) -> str:
     return "".join(ALPHABET[index - 1] for index, _ in groupby(frames.argmax(1).tolist()) if index)
-
-
-def doubt(frames: Floats) -> float:
-    """The chance that the text is any other than that of the likeliest path."""
-    return 1 - float(text_probabilities(frames, [best_text(frames)])[0])
 
 
 def likely_texts(frames: Floats, pattern: Pattern | None = None) -> dict[str, float]:
@@ -48,11 +43,11 @@ def likely_texts(frames: Floats, pattern: Pattern | None = None) -> dict[str, fl
             states[text] = before if text[-1] == SPACE else pattern.step(before, text[-1])
         return bool(states[text])
 
-    for blank, heard in _steps(frames):
+    for blank, characters in _steps(frames):
         grown = {text: [(by_blank + by_character) * blank, 0.0] for text, (by_blank, by_character) in beam.items()}
         floor = HOPELESS * sum(next(iter(beam.values())))
         for text, (by_blank, by_character) in beam.items():
-            for character, p in heard:
+            for character, p in characters:
                 if (by_blank + by_character) * p < floor and not pattern:
                     continue
                 is_repeat = text[-1:] == character
@@ -61,19 +56,19 @@ def likely_texts(frames: Floats, pattern: Pattern | None = None) -> dict[str, fl
                 if not pattern or is_viable(text + character, pattern):
                     chance = (by_blank if is_repeat else by_blank + by_character) * p
                     grown.setdefault(text + character, [0.0, 0.0])[1] += chance
-        beam = _pruned(grown) if heard else grown
+        beam = _pruned(grown) if characters else grown
     return {text: sum(ways) for text, ways in beam.items() if any(ways)}
 
 
 def _steps(frames: Floats) -> Iterator[tuple[float, list[tuple[str, float]]]]:
     """Each frame's blank, and the characters that are worth following. A run of blank frames is one step."""
-    is_heard = (frames[:, 1:] > NEGLIGIBLE) & (frames[:, :1] < 1 - NEGLIGIBLE)
-    heard = defaultdict[int, list[tuple[str, float]]](list)
-    for (frame, index), p in zip(np.argwhere(is_heard).tolist(), frames[:, 1:][is_heard].tolist(), strict=True):
-        heard[frame].append((ALPHABET[index], p))
+    is_likely = (frames[:, 1:] > NEGLIGIBLE) & (frames[:, :1] < 1 - NEGLIGIBLE)
+    characters = defaultdict[int, list[tuple[str, float]]](list)
+    for (frame, index), p in zip(np.argwhere(is_likely).tolist(), frames[:, 1:][is_likely].tolist(), strict=True):
+        characters[frame].append((ALPHABET[index], p))
     for frame, blank in enumerate(frames[:, 0].tolist()):
-        if frame == 0 or frame in heard or frame - 1 in heard:
-            yield blank, heard.get(frame, [])
+        if frame == 0 or frame in characters or frame - 1 in characters:
+            yield blank, characters.get(frame, [])
 
 
 def _pruned(beam: Beam) -> Beam:
@@ -86,7 +81,7 @@ def _pruned(beam: Beam) -> Beam:
 def text_probabilities(frames: Floats, texts: list[str]) -> NDArray[np.float64]:
     """The exact probability of each text, however small, by CTC's forward pass over all of them at once."""
     # A text's states are its characters, with a blank before, between and after them. All texts stand in one row,
-    # parted by states of a class that is never said.
+    # parted by states of a class that is never emitted.
     never = frames.shape[1]
     states, starts = [never, never], []
     for text in texts:
@@ -103,14 +98,14 @@ def text_probabilities(frames: Floats, texts: list[str]) -> NDArray[np.float64]:
     paths = np.zeros(len(states))
     paths[starts] = 1
     staying, stepping, skipping = paths[2:], paths[1:-1], paths[:-2]
-    for said in counted[:, states[2:]]:
-        np.multiply(staying + stepping + skipping * may_skip, said, out=staying)
+    for emissions in counted[:, states[2:]]:
+        np.multiply(staying + stepping + skipping * may_skip, emissions, out=staying)
     ends = np.array([start + 2 * len(text) for start, text in zip(starts, texts, strict=True)], int)
     return np.asarray(paths[ends] + paths[ends - 1])
 
 
 def align(frames: Floats, text: str) -> list[int]:
-    """For each character of the text, the frame at which it is most plausibly said, keeping their order."""
+    """For each character of the text, the frame at which it is most plausibly emitted, keeping their order."""
     evidence = np.log(frames[:, [CLASS_OF[character] for character in text]].T + np.finfo(np.float32).tiny)
     totals = [evidence[0]]
     for row in evidence[1:]:

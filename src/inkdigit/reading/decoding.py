@@ -62,15 +62,15 @@ def decode(views: Sequence[Floats], rule: Rule) -> list[Candidate]:
         likelihoods |= _likelihoods(views, _nearest(parse(max(likelihoods, key=likelihoods.__getitem__))[0], rule))
     groups = defaultdict[tuple[str, str | None], list[tuple[float, float, str, str]]](list)
     misfit = MISFIT_PRIOR**2 if rule.allowed else MISFIT_PRIOR  # a list leaves out far more values than it holds
-    for said, likelihood in likelihoods.items():
-        text, flaw = parse(said)
+    for label, likelihood in likelihoods.items():
+        text, flaw = parse(label)
         text = rule.completed(text)
-        is_misfit = rule.objection(text) if text else said == "/"  # a lone slash is more often a leaning 1
+        is_misfit = rule.objection(text) if text else label == "/"  # a lone slash is more often a leaning 1
         prior = misfit if is_misfit else 1
-        prior *= LETTER_PRIOR ** (said.count(LETTER) * (flaw == TOUCHES_LETTERS)) * CHARACTER_BONUS ** len(
+        prior *= LETTER_PRIOR ** (label.count(LETTER) * (flaw == TOUCHES_LETTERS)) * CHARACTER_BONUS ** len(
             text.replace(" ", "")
         )
-        groups[rule.spelled(text).replace(",", "."), flaw].append((likelihood * prior, likelihood, text, said))
+        groups[rule.spelled(text).replace(",", "."), flaw].append((likelihood * prior, likelihood, text, label))
     unseen = max(1 - sum(likelihoods.values()), 0) * (misfit if rule.allowed else 1)  # what the beam dropped
     total = unseen + sum(member[0] for members in groups.values() for member in members)
     candidates = [

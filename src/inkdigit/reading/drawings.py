@@ -1,6 +1,6 @@
 """Read pen strokes as one number. They need no detector, since all their ink is writing.
 
-The web export records `drawn_crop`, `heard` and `spelled` into its graph, so that a browser reads alike.
+The web export records `drawn_crop`, `corrected` and `spelled` into its graph, so that a browser reads alike.
 """
 
 import math
@@ -60,6 +60,9 @@ FLAWS = {STRUCK: CROSSED_OUT, STACKED: SEVERAL, LETTER: TOUCHES_LETTERS}  # the 
 _CLASSES = np.arange(1 + len(ALPHABET), dtype=np.int32)
 _WITHOUT_SPACES = np.eye(len(_CLASSES), dtype=np.float32)[np.where(CLASS_OF[SPACE] == _CLASSES, 0, _CLASSES)]
 _SLASH_TO_ONE = _WITHOUT_SPACES[CLASS_OF["1"]] - _WITHOUT_SPACES[CLASS_OF["/"]]
+_STACKED_AT_FIRST = np.outer(
+    np.arange(COLUMNS // FRAME_WIDTH) == 0, _WITHOUT_SPACES[CLASS_OF[STACKED]] - _WITHOUT_SPACES[0]
+)
 _PRIORS = np.array([1, *(LETTER_PRIOR if x == LETTER else CHARACTER_BONUS for x in ALPHABET)], np.float32)
 
 
@@ -89,13 +92,21 @@ def drawn_crop(points: Floats) -> DrawnCrop:
     return DrawnCrop(channels, low - start * np.reciprocal(zoom), zoom)
 
 
-def heard(frames: Floats, channels: Floats) -> Floats:
-    """A gap does not end the number, an upright stroke is no slash, and nothing is said beyond the box."""
+def corrected(frames: Floats, channels: Floats) -> Floats:
+    """A gap does not end the number, an upright stroke is no slash, and nothing is read beyond the box.
+
+    Writing with a clear band across its middle is on two lines.
+    """
     column = channels[INK].sum(0).reshape(-1, FRAME_WIDTH).max(1)[:, None]
     is_upright = np.less(UPRIGHT, np.maximum(column, np.maximum(*_neighbours(column)))).astype(np.float32)
     frames = frames + is_upright * frames[:, CLASS_OF["/"], None] * _SLASH_TO_ONE
     in_box = channels[MASK, CROP_HEIGHT // 2].reshape(-1, FRAME_WIDTH)[:, :1] * (1 / IN_RUN)
-    return (frames @ _WITHOUT_SPACES) * in_box + (1 - in_box) * _WITHOUT_SPACES[0]
+    is_inked = np.less(0, channels[INK].max(1)).astype(np.float32)
+    upper, lower = ((CROP_HEIGHT + side * WRITING_HEIGHT // 2) // 2 for side in (-1, 1))
+    has_two_lines = is_inked[:upper].max(0) * (1 - is_inked[upper:lower].min(0)) * is_inked[lower:].max(0)
+    frames = (frames @ _WITHOUT_SPACES) * in_box + (1 - in_box) * _WITHOUT_SPACES[0]
+    result: Floats = frames + has_two_lines * _STACKED_AT_FIRST
+    return result
 
 
 def spelled(frames: Floats) -> tuple[NDArray[np.int32], Floats]:
@@ -126,25 +137,25 @@ def read_drawing(strokes: Strokes, pipeline: Pipeline, rule: Rule) -> Reading:
         return Reading(None, 1, 0, 0, "", "empty", 1)
     channels, corner, zoom = drawn_crop(points)
     window = bounds(np.array([corner, corner + np.array([COLUMNS, CROP_HEIGHT]) / zoom]))
-    view = view_of(Crop(channels, window), pipeline.recognizer)
-    verdict = _judged(replace(view, frames=heard(view.frames, channels)), pipeline, rule)
     box = bounds(points[:, :2].astype(float))
-    found = [Found(Region.along(box), verdict)] if verdict.text or verdict.reason == CROSSED_OUT else []
     width, height = (max(math.ceil(side), 1) for side in box[2:])
     picture = Picture(np.broadcast_to(np.uint8(255), (height, width)), width, height)
+    view = view_of(picture.pixels, Region.along(box), box, Crop(channels, window), pipeline.recognizer)
+    verdict = _judged(replace(view, frames=corrected(view.frames, channels)), pipeline, rule)
+    found = [Found(view.region, verdict)] if verdict.text or verdict.reason in (CROSSED_OUT, SEVERAL) else []
     return report(Page(found, picture.pixels, rotation(0), [], []), picture, None, 1)
 
 
 def _judged(view: View, pipeline: Pipeline, rule: Rule) -> Verdict:
     """The search only finds the runners-up, and a text for a rule that the likeliest path breaks."""
     labels, chance = spelled(view.frames)
-    said, confidence = "".join(ALPHABET[label - 1] for label in labels if label), float(chance)
-    number = NUMBER.search("".join(character for character in said if character not in FLAWS))
-    text, flaw = number[0] if number else "", next((FLAWS[x] for x in FLAWS if x in said), None)
+    raw, confidence = "".join(ALPHABET[label - 1] for label in labels if label), float(chance)
+    number = NUMBER.search("".join(character for character in raw if character not in FLAWS))
+    text, flaw = number[0] if number else "", next((FLAWS[x] for x in FLAWS if x in raw), None)
     searched = judge(decode([view.frames], rule), view, None, rule, pipeline.calibration)
     if text and rule.objection(text):
         return searched
     others = [x for x in searched.candidates if x.text != text]
-    own = Candidate(text, 1 - sum(x.probability for x in others), confidence, flaw, said)
+    own = Candidate(text, 1 - sum(x.probability for x in others), confidence, flaw, raw)
     reason = None if confidence >= OK_CONFIDENCE else HARD_TO_READ
     return replace(searched, text=text, confidence=confidence, reason=reason, candidates=[own, *others]).doubted(flaw)

@@ -11,7 +11,7 @@ import numpy as np
 from inkdigit.pictures.ink import Floats, Mask
 from inkdigit.reading import contract
 from inkdigit.reading.contract import CELL, CELL_VALUES, CLASS_OF, CROP_HEIGHT, SPACE
-from inkdigit.reading.crops import HALF_STRENGTH
+from inkdigit.reading.crops import linear
 from inkdigit.reading.models import Network
 from inkdigit.reading.recognition import frames_of
 
@@ -29,8 +29,8 @@ def recognizer(taught: Network, shipped: Network) -> Network:
     def converted(channels: Floats) -> Floats:
         outputs = shipped(channels)
         frames = frames_of(outputs)
-        said = frames[:, contract.LOGITS].argmax(1)
-        sides = frames[(said > 0) & (said <= len(contract.NUMERALS)), contract.SIDES]
+        classes = frames[:, contract.LOGITS].argmax(1)
+        sides = frames[(classes > 0) & (classes <= len(contract.NUMERALS)), contract.SIDES]
         # It knows only writing that fills its strip, so the shipped network must first have found that.
         if not len(sides) or abs(math.log(max(sides[:, 3].max() - sides[:, 1].min(), SMALLEST))) > OFF_SIZE:
             return outputs
@@ -39,8 +39,7 @@ def recognizer(taught: Network, shipped: Network) -> Network:
             (channels[contract.MASK] > 0).any(0).astype(np.uint8)[None], np.ones((1, LINE_HEIGHT // 2), np.uint8)
         )
         ink = ink[(CROP_HEIGHT - LINE_HEIGHT) // 2 :][:LINE_HEIGHT]
-        linear = ink * HALF_STRENGTH / (1 + HALF_STRENGTH - ink) * is_near
-        logits = taught(linear[None].astype(np.float32))[:, 0].T.reshape(len(frames), -1)
+        logits = taught((linear(ink) * is_near)[None].astype(np.float32))[:, 0].T.reshape(len(frames), -1)
         frames[:, contract.LOGITS] = NEVER
         for source, target in enumerate(targets):
             frames[:, target] = np.logaddexp(frames[:, target], logits[:, source] - logits.max(1))
@@ -54,8 +53,8 @@ def _print_in(channels: Floats, frames: Floats) -> Mask:
     is_print = cv2.dilate(
         (channels[contract.REFERENCE] > PRINT).astype(np.uint8), np.ones((PRINT_SLACK,) * 2, np.uint8)
     )
-    said = frames[:, contract.LOGITS].argmax(1)
-    for frame in np.flatnonzero((said > 0) & (said <= len(contract.NUMERALS + contract.MARKS))).tolist():
+    classes = frames[:, contract.LOGITS].argmax(1)
+    for frame in np.flatnonzero((classes > 0) & (classes <= len(contract.NUMERALS + contract.MARKS))).tolist():
         middle = (frame + 0.5) * contract.FRAME_WIDTH, CROP_HEIGHT / 2
         left, top, right, bottom = (
             np.maximum(frames[frame, contract.SIDES] * contract.WRITING_HEIGHT + middle * 2, 0).round().astype(int)

@@ -8,12 +8,12 @@ from typing import Self
 
 from inkdigit.pictures.ink import Floats, Pixels
 from inkdigit.reading import format1
-from inkdigit.reading.confidence import UNFITTED, Verdict, judge
+from inkdigit.reading.confidence import OK_CONFIDENCE, UNFITTED, Verdict, judge
 from inkdigit.reading.contract import LOGITS
 from inkdigit.reading.ctc import best_text
-from inkdigit.reading.decoding import CROSSED_OUT, decode
+from inkdigit.reading.decoding import CROSSED_OUT, WORDS, decode
 from inkdigit.reading.models import SHIPPED, Model, Network, choose_models, model_file
-from inkdigit.reading.recognition import frames_of, recognize
+from inkdigit.reading.recognition import View, augmented, frames_of, recognize, refocused
 from inkdigit.reading.regions import Region, Sides
 from inkdigit.reading.rules import Rule
 
@@ -42,20 +42,27 @@ class Pipeline:
         )
 
     def read(
-        self,
-        page: Pixels,
-        region: Region,
-        rule: Rule,
-        score: float | None = None,
-        focus: Sides | None = None,
-        is_number: bool = False,
+        self, page: Pixels, region: Region, rule: Rule, focus: Sides | None = None, is_number: bool = False
     ) -> Verdict:
         """Whether a detector, a form or a table supplied the region.
 
-        `score` is the detector's. `focus` is where to look first. With `is_number`, the verdict is never blank if a
-        number is among the candidates.
+        `focus` is where to look first. With `is_number`, the verdict is never blank if a number is a candidate.
         """
-        views = recognize(page, region, self.recognizer, focus)
+        first = self.judged(recognize(page, region, self.recognizer, focus), rule, None, is_number)
+        return self.settled(first, rule, None, is_number)
+
+    def judged(self, view: View, rule: Rule, score: float | None, is_number: bool) -> Verdict:
+        """`score` is the detector's."""
+        return self._judge([refocused(view, self.recognizer)], rule, score, is_number)
+
+    def settled(self, verdict: Verdict, rule: Rule, score: float | None, is_number: bool) -> Verdict:
+        """With test-time augmentation, if it is in doubt."""
+        view, best = verdict.view, verdict.candidates[0]
+        if (1 - view.is_number if best.flaw == WORDS else best.likelihood) > OK_CONFIDENCE:
+            return verdict
+        return self._judge([view, *augmented(view, self.recognizer)], rule, score, is_number)
+
+    def _judge(self, views: list[View], rule: Rule, score: float | None, is_number: bool) -> Verdict:
         candidates = decode([view.frames for view in views], rule)
         if is_number:
             candidates.sort(key=lambda candidate: not (candidate.text or candidate.flaw == CROSSED_OUT))

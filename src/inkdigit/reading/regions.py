@@ -61,14 +61,14 @@ def corners_of(box: Sides) -> Points:
 
 
 def bounds(points: Points) -> Sides:
-    points = points.reshape(-1, 2)
-    (left, top), (right, bottom) = points.min(0).tolist(), points.max(0).tolist()
-    return left, top, right, bottom
+    xs, ys = points.reshape(-1, 2).T.tolist()  # for a few points, NumPy takes longer
+    return min(xs), min(ys), max(xs), max(ys)
 
 
 def overlaps(boxes: NDArray[np.float64], box: NDArray[np.float64]) -> NDArray[np.float64]:
     """The area that each of `[N, 4]` boxes has in common with one."""
-    return np.asarray((np.minimum(boxes[:, 2:], box[2:]) - np.maximum(boxes[:, :2], box[:2])).clip(0).prod(1))
+    shared = np.maximum(np.minimum(boxes[:, 2:], box[2:]) - np.maximum(boxes[:, :2], box[:2]), 0)
+    return np.asarray(shared[:, 0] * shared[:, 1])
 
 
 def fitted_affine(box: Sides, corners: Points) -> Affine:
@@ -91,4 +91,4 @@ def boxes_around(outlines: Sequence[Points]) -> Points:
 
 
 def areas(boxes: Points) -> Points:
-    return np.asarray((boxes[..., 2:] - boxes[..., :2]).prod(-1))
+    return np.asarray((boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1]))

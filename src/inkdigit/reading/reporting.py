@@ -40,16 +40,20 @@ def report(page: Page, picture: Picture, file: str | None, page_number: int) -> 
 
 def box_on(picture: Picture, corners: Points) -> Box:
     """Around points in the picture's working pixels."""
-    size = np.array([picture.width, picture.height])
-    sides = np.array(bounds(corners * size / picture.pixels.shape[1::-1]))
-    low = np.clip(np.floor(sides[:2]), 0, size - 1)
-    return Box(*np.concatenate([low, np.clip(np.ceil(sides[2:]), low + 1, size)]).astype(int).tolist())
+    (left, top, right, bottom), (rows, columns) = bounds(corners), picture.pixels.shape[:2]
+    across, down = _span(left, right, columns, picture.width), _span(top, bottom, rows, picture.height)
+    return Box(across[0], down[0], across[1], down[1])
 
 
-def unread_value(picture: Picture, region: Region) -> Value:
+def _span(start: float, stop: float, working: int, size: int) -> tuple[int, int]:
+    first = min(max(math.floor(start * size / working), 0), size - 1)
+    return first, min(max(math.ceil(stop * size / working), first + 1), size)
+
+
+def unread_value(picture: Picture, region: Region, margin: float = THUMBNAIL_MARGIN) -> Value:
     """Only its place and its thumbnail, with some paper on each side where a missed point or digit would show."""
     left, top, right, bottom = region.box
-    margin = THUMBNAIL_MARGIN * (bottom - top)
+    margin *= bottom - top
     shown = region.corners((left - 2 * margin, top - margin, right + 2 * margin, bottom + margin))
     corners = np.rint(region.corners() * picture.width / picture.pixels.shape[1]).astype(int).tolist()
     return Value(

@@ -15,8 +15,8 @@ from inkdigit.pictures.pen_strokes import KEPT_POINTS, MAX_STROKES, packed
 from inkdigit.pictures.rasterising import SAMPLES, inked, sampled
 from inkdigit.reading.confidence import HARD_TO_READ, OK_CONFIDENCE
 from inkdigit.reading.contract import ALPHABET, FRAME_VALUES, LOGITS
-from inkdigit.reading.decoding import CROSSED_OUT, MISFIT_PRIOR, NUMBER
-from inkdigit.reading.drawings import FLAWS, drawn_crop, heard, spelled
+from inkdigit.reading.decoding import CROSSED_OUT, MISFIT_PRIOR, NUMBER, SEVERAL
+from inkdigit.reading.drawings import FLAWS, corrected, drawn_crop, spelled
 from inkdigit.reading.models import MODEL_FORMAT, Model
 from inkdigit.reading.results import WHEN_DOUBTED
 from inkdigit.reading.rules import MISFIT
@@ -42,7 +42,7 @@ def reader_graph(path: Path) -> WebGraph:
     logits = lowered(path, path.read_bytes(), channels[None])[0, :, 0].T.reshape(-1, FRAME_VALUES)[:, LOGITS]
     frames = _weighed(recording.apply("Softmax", [logits], np.ones_like(logits.sample)), priors)
     tables = {"number": NUMBER.pattern, "flaws": list(FLAWS.items()), "sure": OK_CONFIDENCE}
-    return _finished(recording, *spelled(heard(frames, channels)), list(ALPHABET), tables)
+    return _finished(recording, *spelled(corrected(frames, channels)), list(ALPHABET), tables)
 
 
 def classifier_graph(path: Path, content: bytes) -> WebGraph:
@@ -83,7 +83,7 @@ def _finished(
         "strokes": MAX_STROKES,
         "misfitPrior": MISFIT_PRIOR,
         "whenDoubted": WHEN_DOUBTED,
-        "reasons": {"crossedOut": CROSSED_OUT, "hard": HARD_TO_READ, "misfit": MISFIT},
+        "reasons": {"written": [CROSSED_OUT, SEVERAL], "hard": HARD_TO_READ, "misfit": MISFIT},
         **own,
     }
     model = recording.to_bytes({"labels": labels, "confidence": confidence}, {"tables": json.dumps(tables)})

@@ -155,9 +155,8 @@ def _windows(
     tops, lefts, within = (
         x.astype(np.int32) for x in (tops * width, lefts, (downs[:, None] * width + acrosses).ravel())
     )
-    if isinstance(image, Recorded):
-        tops = image.recording.apply("Identity", [tops], tops)
-    return _in_memory(padded).reshape(-1, channels)[_in_memory(tops[:, None, None] + lefts[:, None] + within)]
+    rows: Any = image.recording.apply("Identity", [tops], tops) if isinstance(image, Recorded) else tops
+    return _in_memory(padded).reshape(-1, channels)[_in_memory(rows[:, None, None] + lefts[:, None] + within)]
 
 
 def _in_memory(value: Any) -> Any:

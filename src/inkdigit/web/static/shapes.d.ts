@@ -20,5 +20,5 @@ export interface Tables {
   sure: number;
   whenDoubted: number;
   misfitPrior: number;
-  reasons: { crossedOut: string; hard: string; misfit: string };
+  reasons: { written: string[]; hard: string; misfit: string };
 }

@@ -83,7 +83,7 @@ function judged(
 ) {
   const text = flaws.reduce((rest, [label]) => rest.replaceAll(label, ""), said).match(number)?.[0] ?? "";
   const flaw = flaws.find(([label]) => said.includes(label))?.[1] ?? (fits(text, pattern) ? null : reasons.misfit);
-  if (!text && flaw !== reasons.crossedOut) return { text, status: "empty", confidence: 1, reason: null };
+  if (!text && !reasons.written.includes(flaw ?? "")) return { text, status: "empty", confidence: 1, reason: null };
   if (flaw) return { text, status: "unsure", confidence: Math.min(confidence, whenDoubted), reason: flaw };
   const reason = confidence < sure ? reasons.hard : null;
   return { text, status: reason ? "unsure" : "ok", confidence, reason };
