@@ -154,8 +154,8 @@ def test_a_grid_is_not_taken_one_row_off(fill):
         boxes |= {f"q{row - 1}": box} if column == 3 and 2 <= row <= 6 else {}
     layout, values = sheets.Layout(page, boxes), dict(zip(sheets.MARKS, "73596", strict=True))
     filled = fill(layout, **values)
-    pages = [filled.rotate(turn, Image.Resampling.BICUBIC, fillcolor=255) for turn in (-3, -1, 2, 3, 181)]
-    assert [*map(texts, read(layout.save(Path("form")), *pages))] == [values] * 5
+    pages = [filled.rotate(turn, Image.Resampling.BICUBIC, fillcolor=255) for turn in (*range(-4, 5), 181)]
+    assert [*map(texts, read(layout.save(Path("form")), *pages))] == [values] * 10
 
 
 def test_a_printed_point_or_a_stated_one_is_part_of_the_number(exam, fill):

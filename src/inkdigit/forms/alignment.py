@@ -17,19 +17,20 @@ AREA = 700_000  # pixels at which pictures are compared
 STROKE, SMOOTHING = 11, 0.8  # in those pixels: the widest stroke of print, and the blur that evens out scanners
 FAINTEST_PRINT = 0.12  # the share of the light
 STRONG = 110  # in a sketch: ink beyond doubt
-FEATURES, DISTINCT, MATCH_SLACK = 1500, 0.85, 6  # how many; Lowe's ratio; and pixels
-MOST_ZOOM = 30  # of the sheet's area, either way
+FEATURES, DISTINCT = 1500, 0.85  # how many; and Lowe's ratio
 CORNERS, WEAKEST_CORNER = 260, 0.03
 PATCH = 9  # pixels around a corner that must look alike
 ALIKE = 0.7  # a correlation
-LEAST_AGREEMENT, GOOD_AGREEMENT = 0.35, 0.7  # shares of the corners in view
+LEAST_AGREEMENT, GOOD_AGREEMENT = 0.35, 0.6  # shares of the corners in view
 LEAST_IN_VIEW = 1 / 3  # of a copy
 MOST_ROUNDS, PROGRESS = 6, 1.03  # of tracking, which goes on while the corners found grow by this factor
-GRID = 24  # pixels between corners, and between the points at which a warp is worked out
+PERIODS = 8  # the shifts by which a grid repeats, that are tried
 WINDOW = 2 * PATCH + 1
+GRID = 24  # pixels between corners, and between the points at which a warp is worked out
 
-# ORB is quick. SIFT takes four times as long, and copes with more blur and perspective.
-MATCHERS: tuple[tuple[Callable[[], Any], int], ...] = (
+Matcher = tuple[Callable[[], Any], int]  # what makes its features, and their norm
+# ORB is quick. SIFT takes ten times as long, and copes with more blur and perspective.
+MATCHERS: tuple[Matcher, ...] = (
     (lambda: cv2.ORB.create(FEATURES, edgeThreshold=WINDOW, patchSize=2 * WINDOW + 1), cv2.NORM_HAMMING),
     (lambda: cv2.SIFT.create(2 * FEATURES), cv2.NORM_L2),
 )
@@ -46,6 +47,7 @@ class Sketch:
         scale = cv2.resize(255 / np.maximum(cv2.blur(strongest, (PATCH, PATCH)), FAINTEST_PRINT), small.shape[::-1])
         self.ink = np.asarray(cv2.multiply(ink, scale, dtype=cv2.CV_8U), np.uint8)
         self._features: dict[int, Any] = {}
+        self.matchers: Sequence[Matcher] = MATCHERS
 
     def features(self, matcher: int) -> Any:
         if matcher not in self._features:
@@ -56,6 +58,7 @@ class Sketch:
         """With a part erased, which is given in the picture's own pixels."""
         rest = copy.copy(self)
         rest.ink, rest._features = self.ink.copy(), {}
+        rest.matchers = MATCHERS[: len(self._features)]  # what found one copy will find the others
         cv2.fillPoly(rest.ink, [np.rint(outline * self.zoom).astype(np.int32)], (0,))
         return rest
 
@@ -95,6 +98,7 @@ class Aligner:
             raise InkdigitError("The reference has too little print to align pages by.")
         self._corners = np.asarray(found, np.float32).reshape(-1, 2)
         self._patches = _patches(self.sketch.ink, self._corners)
+        self._periods = _periods(self._corners, self._patches)
         self._grid_shape = [-(-side // GRID) for side in self.sketch.ink.shape]
         self._grid = (np.indices(self._grid_shape, np.float32)[::-1].reshape(2, -1).T + 0.5) * GRID - 0.5
 
@@ -107,14 +111,14 @@ class Aligner:
         """None if the page does not show this form."""
         best = None
         for guess in self._guesses(page):
-            fit = self._refined(page, guess)
+            fit = self._unshifted(self._refined(page, guess))
             best = fit if not best or len(fit.warp.points) > len(best.warp.points) else best
             if best.agreement >= GOOD_AGREEMENT:
                 break
         return best if best and best.agreement >= LEAST_AGREEMENT else None
 
     def _guesses(self, page: Sketch) -> Iterator[Floats]:
-        for matcher, (_, norm) in enumerate(MATCHERS):
+        for matcher, (_, norm) in enumerate(page.matchers):
             (ours, our_codes), (theirs, their_codes) = self.sketch.features(matcher), page.features(matcher)
             if min(len(ours), len(theirs)) < FEWEST_POINTS:
                 continue
@@ -124,19 +128,18 @@ class Aligner:
                 continue
             start = np.array([ours[match.trainIdx].pt for match in clear], np.float32)
             end = np.array([theirs[match.queryIdx].pt for match in clear], np.float32)
-            homography = cv2.findHomography(start, end, cv2.USAC_ACCURATE, MATCH_SLACK)[0]
+            homography = cv2.findHomography(start, end, cv2.USAC_ACCURATE, PATCH / 2)[0]
             # Where the matches crowd in one corner, a perspective fitted to them goes astray far from it.
-            affine = cv2.estimateAffine2D(start, end, ransacReprojThreshold=2 * MATCH_SLACK)[0]
+            affine = cv2.estimateAffine2D(start, end, ransacReprojThreshold=PATCH)[0]
             for guess in (homography, None if affine is None else np.vstack([affine, (0, 0, 1)])):
                 if guess is not None and self._is_plausible(guess):
                     yield np.asarray(guess, np.float32)
 
     def _is_plausible(self, homography: Any) -> bool:
-        """It shows the sheet from the front, and not as a mere speck."""
+        """It shows the sheet from the front."""
         outline = cv2.perspectiveTransform(corners_of(whole(self.sketch.ink))[None], homography)[0]
         outline = outline.astype(np.float32)
-        zoom = cv2.contourArea(outline, True) / self.sketch.ink.size
-        return bool(cv2.isContourConvex(outline) and 1 / MOST_ZOOM < zoom < MOST_ZOOM)
+        return cv2.isContourConvex(outline) and cv2.contourArea(outline, oriented=True) > WINDOW**2
 
     def _refined(self, page: Sketch, homography: Floats) -> Alignment:
         warp, corners = Warp.flat(homography), self._corners
@@ -154,6 +157,20 @@ class Aligner:
         agreement = len(warp.points) / max(in_view, LEAST_IN_VIEW * len(corners))
         return Alignment(warp, agreement, self._flattened(page, warp), self.sketch, page)
 
+    def _unshifted(self, fit: Alignment) -> Alignment:
+        """A grid also fits quite well where it is a row or a column off."""
+
+        def count(shift: Floats) -> int:
+            return int(((self._patches * _patches(fit.flattened, self._corners + shift)).sum(1) > ALIKE).sum())
+
+        shift = max([np.zeros(2, np.float32), *self._periods], key=count)
+        if not shift.any():
+            return fit
+        moved = self._refined(
+            fit.page, fit.warp.homography @ np.array([[1, 0, shift[0]], [0, 1, shift[1]], [0, 0, 1]], np.float32)
+        )
+        return self._unshifted(moved) if len(moved.warp.points) > len(fit.warp.points) else fit
+
     def _flattened(self, page: Sketch, warp: Warp) -> Gray:
         height, width = self.sketch.ink.shape
         coarse = warp(self._grid.astype(np.float32)).reshape(*self._grid_shape, 2)
@@ -165,6 +182,14 @@ class Aligner:
     @staticmethod
     def _in_view(page: Sketch, points: Floats) -> Mask:
         return np.asarray(((points >= 0) & (points < page.ink.shape[::-1])).all(1))
+
+
+def _periods(corners: Floats, patches: Floats) -> list[Floats]:
+    """The commonest shifts from a corner to another that looks the same."""
+    first, second = np.nonzero((patches @ patches.T > ALIKE) & ~np.eye(len(corners), dtype=bool))
+    shifts = corners[second] - corners[first]
+    _, kinds, counts = np.unique(np.rint(shifts / PATCH), axis=0, return_inverse=True, return_counts=True)
+    return [np.median(shifts[kinds.ravel() == kind], axis=0) for kind in np.argsort(-counts, kind="stable")[:PERIODS]]
 
 
 def _patches(ink: Gray, points: Floats) -> Floats:

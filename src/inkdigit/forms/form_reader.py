@@ -9,20 +9,31 @@ from inkdigit.errors import InkdigitError
 from inkdigit.forms.alignment import AREA, WINDOW, Aligner, Alignment, Sketch
 from inkdigit.forms.description import Form, FormPage
 from inkdigit.forms.doubts import FAINTER, doubt_of, fainter
+from inkdigit.forms.fields import Field
 from inkdigit.forms.printing import Changes, Print
 from inkdigit.forms.surroundings import Surroundings, has_glare
 from inkdigit.pictures.blanks import is_blank
 from inkdigit.pictures.ink import gray_of
 from inkdigit.pictures.pixels import Picture
 from inkdigit.reading.confidence import HARD_TO_READ, OK_CONFIDENCE, Verdict
+from inkdigit.reading.layout import rows_of
 from inkdigit.reading.pipeline import Pipeline
-from inkdigit.reading.regions import Points, Reference, Region, Sides, bounds, corners_of, fitted_affine, rotation
+from inkdigit.reading.regions import (
+    Points,
+    Reference,
+    Region,
+    Sides,
+    bounds,
+    boxes_around,
+    corners_of,
+    fitted_affine,
+    rotation,
+)
 from inkdigit.reading.reporting import unread_value, value_of
 from inkdigit.reading.results import Value
 from inkdigit.reading.sheets import Sheet
 
 MAX_COPIES = 12  # on one page
-SMALL_WRITING = 0.3  # of its box's height
 CHANGE_COST = 0.1  # in agreement: of two pages with one layout, that with the same words is taken
 OFF_PAGE_SLACK = 0.12  # how far a box may reach over the edge, in its heights
 HIDDEN, GLARE, OUTSIDE = "its box is hidden or cut off", "glare hides it", "writing outside the box"
@@ -89,7 +100,7 @@ class FormReader:
                 break
         if not copies and not is_blank(gray_of(picture.pixels)):
             raise InkdigitError("The page is not this form.")
-        return sorted(copies, key=lambda copy: tuple(copy.outline.mean(0)[::-1] @ [[1], [1 / MAX_COPIES]]))
+        return [copies[index] for row in rows_of(boxes_around([copy.outline for copy in copies])) for index in row]
 
     def _best_copy(self, picture: Picture, sketch: Sketch) -> Copy | None:
         copies = [
@@ -100,8 +111,17 @@ class FormReader:
         return max(copies, key=lambda x: x.alignment.agreement - CHANGE_COST * math.log1p(x.changes.runs), default=None)
 
     def _sheet(self, picture: Picture, copy: Copy, file: str | None, page: int) -> Sheet:
-        verdicts: dict[str, Verdict] = {}
-        values = {x.name: self._value(picture, copy, index, verdicts) for index, x in enumerate(copy.layout.fields)}
+        layout, values, verdicts = copy.layout, dict[str, Value](), dict[str, Verdict]()
+        for index, (field, box) in enumerate(zip(layout.fields, layout.boxes, strict=True)):
+            region = copy.region(box, located := layout.surroundings.located(box, copy.alignment))
+            if field.crop_only:
+                values[field.name] = unread_value(picture, region)
+                continue
+            verdicts[field.name] = verdict = self._verdict(picture, copy, region, field)
+            value = self._value(picture, copy, index, region, verdict)
+            if not located or _is_cut_off(region, picture):
+                value = replace(value, status="unsure", confidence=0, reason=HIDDEN, alternatives={})
+            values[field.name] = value
         values |= {name: values[name].doubted(FAINTER) for name in fainter(verdicts) if not values[name].reason}
         if values and all(value.reason == HIDDEN for value in values.values()):
             raise InkdigitError("The page is not this form, or all of its fields are hidden or cut off.")
@@ -110,26 +130,24 @@ class FormReader:
             file, page, values, form_page=copy.layout.number, has_other_print=bool(copy.changes.runs), doubt=doubt
         )
 
-    def _value(self, picture: Picture, copy: Copy, index: int, verdicts: dict[str, Verdict]) -> Value:
-        """It adds its verdict to those of the sheet."""
+    def _verdict(self, picture: Picture, copy: Copy, region: Region, field: Field) -> Verdict:
+        verdict = self._pipeline.read(picture.pixels, region, field)
+        if verdict.text:
+            return verdict
+        if not (ink := copy.layout.surroundings.new_ink(region.box, copy.alignment)):
+            return _as_blank(verdict) if verdict.reason == HARD_TO_READ else verdict
+        if 2 * (ink[3] - ink[1]) > region.box[3] - region.box[1]:
+            return verdict
+        enlarged = self._pipeline.read(picture.pixels, region, field, ink)  # it may be too small to see in the box
+        return enlarged if enlarged.text else verdict
+
+    def _value(self, picture: Picture, copy: Copy, index: int, region: Region, verdict: Verdict) -> Value:
+        """With any doubt that the box and what lies around it raise."""
         page, layout = picture.pixels, copy.layout
-        field, box = layout.fields[index], layout.boxes[index]
-        located = layout.surroundings.located(box, copy.alignment)
-        region = copy.region(box, located)
-        if field.crop_only:
-            return unread_value(picture, region)
-        verdict = self._pipeline.read(page, region, field)
-        ink = None if verdict.text else layout.surroundings.new_ink(box, copy.alignment)
-        if ink and ink[3] - ink[1] < SMALL_WRITING * (box[3] - box[1]):  # too small to see in the whole box
-            verdict = max(verdict, self._pipeline.read(page, region, field, focus=ink), key=lambda x: bool(x.text))
-        if verdict.reason == HARD_TO_READ and not (verdict.text or ink):
-            verdict = _as_blank(verdict)
-        verdicts[field.name] = verdict
+        field, box = layout.fields[index], region.box
         may_be_cents = len(verdict.text) > 2 and verdict.text.isdigit() and field.decimals is None and not field.pattern
         doubt = DIVIDED if may_be_cents and layout.surroundings.is_divided(box) else doubt_of(verdict, field)
         value = value_of(verdict, picture, region, field).doubted(None if verdict.reason else doubt)
-        if _is_cut_off(region, picture) or not located:
-            return replace(value, status="unsure", confidence=0, reason=HIDDEN, alternatives={})
         if has_glare(page, region.corners()):
             return value.doubted(GLARE)
         for place in layout.surroundings.written_beside(index, copy.alignment):
