@@ -33,8 +33,9 @@ def make_inputs(folder: Path, pages: int, kinds: list[str], real: int) -> None:
 
     sheets.exam_cover((1654, 1170)).save(folder, [str(FIRST_ID + index) for index in range(pages)])
     form, tiny = Image.fromarray(load_page(EXAMPLE).pixels), Image.new("L", (TINY, TINY), "gray")
-    stack = [tiny] * (pages - real) + [form] * min(real, pages)
-    for kind in kinds:
+
+    for kind in kinds:  # copies, since Pillow keeps the options of one format on a picture
+        stack = [tiny.copy()] * (pages - real) + [form.copy()] * min(real, pages)
         if kind == "folder":
             (folder / "stack.folder").mkdir()
             for index, page in enumerate(stack):
