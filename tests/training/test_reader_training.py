@@ -15,12 +15,12 @@ from writing import written
 
 
 @pytest.mark.parametrize(
-    ("recipe", "task", "batch", "shape"), [("reader", "read", 48, (4, 40, 60)), ("finder", "find", 12, (2, 40, 88))]
+    ("recipe", "task", "batch", "shape"), [("reader", "read", 480, (4, 40, 60)), ("finder", "find", 12, (2, 40, 88))]
 )
 def test_the_shipped_weights_train_further_and_read_uses_the_result(cli, recipe, task, batch, shape):
     settings = {"steps": 1, "rate": 1e-5, "batch": batch, "replay": 0}
     run = inkdigit.train(recipe, start_from="builtin", settings=settings, device="cpu")
-    assert run.record.validation_accuracy > 0.6  # of one batch, with some kinds that the recogniser has not learned
+    assert run.record.validation_accuracy > 0.7
 
     ink = 1 - np.asarray(written("47").convert("L").resize(shape[:0:-1]), np.float32) / 255
     picture = np.stack([ink if task == "read" else -2 * ink, *np.zeros_like(ink, shape=(shape[0] - 1, *ink.shape))])
