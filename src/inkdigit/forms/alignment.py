@@ -149,7 +149,7 @@ class Aligner:
                 self.sketch.ink, theirs, corners, corners.copy(), winSize=(WINDOW, WINDOW), maxLevel=1
             )[0].reshape(-1, 2)
             tracked = np.asarray(tracked, np.float32)
-            is_alike = (self._patches * _patches(theirs, tracked)).sum(1) > ALIKE
+            is_alike = self._are_alike(theirs, tracked)
             known, (warp, _) = len(warp.points), warp.refitted(corners[is_alike], warp(tracked[is_alike]))
             if not PROGRESS * known < len(warp.points) < len(corners) / PROGRESS:
                 break
@@ -157,13 +157,14 @@ class Aligner:
         agreement = len(warp.points) / max(in_view, LEAST_IN_VIEW * len(corners))
         return Alignment(warp, agreement, self._flattened(page, warp), self.sketch, page)
 
+    def _are_alike(self, ink: Gray, places: Floats) -> Mask:
+        """For each corner, whether `ink` shows it at its place."""
+        return np.asarray((self._patches * _patches(ink, places)).sum(1) > ALIKE)
+
     def _unshifted(self, fit: Alignment) -> Alignment:
         """A grid also fits quite well where it is a row or a column off."""
-
-        def count(shift: Floats) -> int:
-            return int(((self._patches * _patches(fit.flattened, self._corners + shift)).sum(1) > ALIKE).sum())
-
-        shift = max([np.zeros(2, np.float32), *self._periods], key=count)
+        shifts = [np.zeros(2, np.float32), *self._periods]
+        shift = max(shifts, key=lambda x: int(self._are_alike(fit.flattened, self._corners + x).sum()))
         if not shift.any():
             return fit
         moved = self._refined(

@@ -10,7 +10,7 @@ Floats = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 
 
-def brightness_and_colours(pixels: Floats) -> tuple[Floats, list[Floats]]:
+def brightness_and_colours(pixels: Pixels | Floats) -> tuple[Floats, list[Floats]]:
     """As in JPEG: `[H, W]` of brightness, and unless the pixels are gray, two such differences of colour."""
     planes = cv2.split(cv2.cvtColor(pixels, cv2.COLOR_RGB2YCrCb)) if pixels.ndim == 3 else [pixels]
     gray, *colours = (np.asarray(plane, np.float32) for plane in planes)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from inkdigit.pictures.ink import Floats, Pixels
+from inkdigit.pictures.ink import Floats, Pixels, brightness_and_colours
 
 COARSER = 4  # the surroundings are averaged at this much lower a resolution, which is quicker and as good
 SURROUNDINGS = (7, 7)
@@ -14,7 +14,7 @@ OFF_PAGE = -1  # in the colour channel
 
 def local_contrast(pixels: Pixels) -> Floats:
     """`[2, H, W]`: how far each pixel differs from its surroundings in brightness and in colour. Paper is near 0."""
-    gray, *colours = cv2.split(cv2.cvtColor(pixels, cv2.COLOR_RGB2YCrCb)) if pixels.ndim == 3 else [pixels]
+    gray, colours = brightness_and_colours(pixels)
     both = np.zeros((2, *gray.shape), np.float32)
     both[0] = _deviation(gray)
     for colour in map(_deviation, colours):
@@ -24,8 +24,7 @@ def local_contrast(pixels: Pixels) -> Floats:
     return np.clip(both, -MOST_CONTRAST, MOST_CONTRAST, out=both)
 
 
-def _deviation(plane: np.ndarray) -> Floats:
-    values: Floats = plane.astype(np.float32)
+def _deviation(values: Floats) -> Floats:
     return np.subtract(values, _surroundings(values), out=values)
 
 

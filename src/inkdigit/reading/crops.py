@@ -36,9 +36,9 @@ class Crop:
     @property
     def clutter(self) -> float:
         """How dark or coloured its usual pixel is. Around writing that is paper, and near 0."""
-        planes = self.channels[:, ::2, ::2]
-        shown = np.maximum(planes[contract.INK], planes[contract.COLOUR])[planes[contract.MASK] != contract.OFF_PAGE]
-        return float(np.partition(shown, len(shown) // 2)[len(shown) // 2]) if len(shown) else 0
+        marked = np.maximum(self.channels[contract.INK], self.channels[contract.COLOUR])
+        sampled = self.channels[contract.MASK, ::2, ::2] != contract.OFF_PAGE
+        return _quantile(marked, sampled, 1 / 2) if sampled.any() else 0
 
     @property
     def zoom(self) -> tuple[float, float]:

@@ -37,7 +37,7 @@ class Judgement:
     grids: list[tuple[str, Grid]]
 
     def to_bytes(self, suffix: str) -> bytes:
-        """ReadOptions that are still to be read get rows too, so that none is silently missing."""
+        """Pages that are still to be read get rows too, so that none is silently missing."""
         unread = [Sheet(page.file, page.page, message=UNREAD) for page in self.job.pages if page.sheets is None]
         if not (sheets := [*self.stack.sheets, *unread]):
             raise InkdigitError("There is nothing to download yet. Add some pictures first.")
